@@ -1,0 +1,64 @@
+// What the files of the Python module share.
+#pragma once
+
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <limits>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "evaluate/evaluate.hpp"
+#include "evaluate/program.hpp"
+#include "expression/tree.hpp"
+#include "parallel/parallel_for.hpp"
+
+namespace symcore {
+
+namespace py = pybind11;
+
+/// A tree in written form, with the names of its variables, ready to run.
+struct Expression {
+    Expression(Tree written, std::vector<std::string> variables)
+        : tree(std::move(written)), names(std::move(variables)), program(compile(tree)) {}
+
+    Tree tree;
+    std::vector<std::string> names;
+    Program program;
+};
+
+/// The array must have two dimensions, and be aligned.
+template <class T>
+TableView<T> view_of(const py::array_t<T>& table) {
+    if (table.ndim() != 2) {
+        throw py::value_error("X must have two dimensions: rows and columns");
+    }
+    constexpr auto item = static_cast<py::ssize_t>(sizeof(T));
+    return {table.data(), static_cast<std::size_t>(table.shape(0)),
+            static_cast<std::size_t>(table.shape(1)), table.strides(0) / item,
+            table.strides(1) / item};
+}
+
+/// Calls `work(cancellation)` without the interpreter lock. Ctrl-C cancels it, and is then raised.
+template <class Work>
+void run_interruptibly(Work work, double seconds = std::numeric_limits<double>::infinity()) {
+    Cancellation cancellation(seconds, [] {
+        const py::gil_scoped_acquire lock;
+        return PyErr_CheckSignals() != 0;
+    });
+    {
+        const py::gil_scoped_release unlock;
+        work(cancellation);
+    }
+    if (PyErr_Occurred() != nullptr) {
+        throw py::error_already_set();
+    }
+}
+
+void bind_expression(py::module_& module);
+void bind_grammar(py::module_& module);
+void bind_engine(py::module_& module);
+
+}  // namespace symcore

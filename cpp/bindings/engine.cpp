@@ -1,0 +1,2 @@
+#include "bindings/bindings.hpp"
+void symcore::bind_engine(py::module_&) {}

@@ -1,0 +1,223 @@
+// Compiled once for each instruction set, each time in a namespace of its own. Nothing here may
+// instantiate a function of the standard library: the linker could hand that copy to every caller.
+#include "evaluate/kernels.hpp"
+
+#include <utility>
+
+#include "evaluate/vector_math.hpp"
+
+namespace symcore::SYMCORE_INSTRUCTION_SET {
+namespace {
+
+using Doubles = Lanes<double>;
+
+template <bool is_scalar, class T>
+XSIMD_INLINE Lanes<T> operand(const T* rows, T scalar, std::size_t row) {
+    if constexpr (is_scalar) {
+        return Lanes<T>(scalar);
+    } else {
+        return Lanes<T>::load_unaligned(rows + row);
+    }
+}
+
+XSIMD_INLINE Doubles load(const double* rows, std::size_t row) {
+    return Doubles::load_unaligned(rows + row);
+}
+
+template <class T, class Compute>
+XSIMD_INLINE void store_rows(T* out, std::size_t rows, Compute compute) {
+    for (std::size_t row = 0; row < rows; row += Lanes<T>::size) {
+        compute(row).store_unaligned(out + row);
+    }
+}
+
+/// Small whole and half powers, which are most powers, need only products and a root.
+template <class T>
+bool try_simple_power(const T* base, T exponent, T* out, std::size_t rows) {
+    const T size = exponent < 0 ? -exponent : exponent;
+    if (!(size <= 4) || size == 0 || static_cast<T>(static_cast<int>(2 * size)) != 2 * size) {
+        return false;
+    }
+    const int halves = static_cast<int>(2 * size);
+    store_rows(out, rows, [=](std::size_t row) {
+        const auto x = Lanes<T>::load_unaligned(base + row);
+        const Lanes<T> square = x * x;
+        Lanes<T> result = (halves & 2) != 0 ? x : Lanes<T>(1);
+        result = (halves & 4) != 0 ? result * square : result;
+        result = (halves & 8) != 0 ? square * square : result;
+        result = (halves & 1) != 0 ? xsimd::abs(result * xsimd::sqrt(x)) : result;
+        const auto trusted = xsimd::abs(x) < by_precision<T>(0x1p31, 0x1p255);  // no overflow
+        result = exponent < 0 ? 1 / result : result;
+        return xsimd::all(trusted) ? result : mend(Op::pow, x, Lanes<T>(exponent), result, trusted);
+    });
+    return true;
+}
+
+template <Op op, Layout layout, class T>
+[[gnu::flatten]] void value_kernel(const T* a, const T* b, T scalar, T* out, std::size_t rows) {
+    if constexpr (op == Op::pow && layout == Layout::scalar_right) {
+        if (try_simple_power(a, scalar, out, rows)) {
+            return;
+        }
+    }
+    constexpr bool no_right_rows =
+        layout == Layout::scalar_right || definition<op>.about.arity == 1;
+    store_rows(out, rows, [=](std::size_t row) {
+        return apply<op>(operand<layout == Layout::scalar_left>(a, scalar, row),
+                         operand<no_right_rows>(b, scalar, row));
+    });
+}
+
+template <class T>
+void fill_kernel(const T* /*a*/, const T* /*b*/, T scalar, T* out, std::size_t rows) {
+    store_rows(out, rows, [=](std::size_t /*row*/) { return Lanes<T>(scalar); });
+}
+
+template <Op op, Layout layout, int side>
+[[gnu::flatten]] void pull_kernel(const double* a, const double* b, double scalar,
+                                  const double* value, const double* adjoint, double* out,
+                                  std::size_t rows) {
+    store_rows(out, rows, [=](std::size_t row) {
+        const Doubles left = operand<layout == Layout::scalar_left>(a, scalar, row);
+        Doubles slope;
+        if constexpr (definition<op>.about.arity == 1) {
+            slope = definition<op>.slope(left, load(value, row));
+        } else {
+            const Doubles right = operand<layout == Layout::scalar_right>(b, scalar, row);
+            if constexpr (side == 0) {
+                slope = definition<op>.slope(left, right, load(value, row));
+            } else {
+                slope = definition<op>.second_slope(left, right, load(value, row));
+            }
+        }
+        const Doubles result = slope * load(adjoint, row);
+        return xsimd::select(xsimd::abs(result) < greatest_safe<double>, result, Doubles(0));
+    });
+}
+
+void monomial_kernel(const MonomialInputs& given, double* out, std::size_t rows) {
+    const MonomialInputs inputs = given;  // a copy, which no store to `out` can change
+    store_rows(out, rows, [&](std::size_t row) {
+        Doubles product(inputs.coefficient);
+        for (std::size_t k = 0; k < inputs.factor_count; ++k) {
+            product *= load(inputs.factors[k], row);
+        }
+        if (inputs.logarithm_count == 0) {
+            return product;
+        }
+        Doubles sum(0);
+        for (std::size_t k = 0; k < inputs.logarithm_count; ++k) {
+            sum = xsimd::fma(Doubles(inputs.exponents[k]), load(inputs.logarithms[k], row), sum);
+        }
+        return product * xsimd::exp(sum);
+    });
+}
+
+double residual_kernel(const ResidualInputs& given, double* residuals, double* slopes,
+                       std::size_t rows) {
+    const ResidualInputs inputs = given;
+    const double per_knee = inputs.knee > 0 ? 1 / inputs.knee : 0;
+    Doubles squares(0);
+    store_rows(residuals, rows, [&](std::size_t row) {
+        Doubles value = load(inputs.value, row);
+        const Doubles weight = load(inputs.weight, row);
+        if (inputs.knee > 0) {
+            const Doubles stretch = xsimd::fma(xsimd::abs(value), Doubles(per_knee), Doubles(1));
+            (weight * per_knee / stretch).store_unaligned(slopes + row);
+            value = xsimd::copysign(xsimd::log(stretch), value);
+        } else {
+            weight.store_unaligned(slopes + row);
+        }
+        const Doubles residual = weight * (load(inputs.target, row) - value);
+        squares = xsimd::fma(residual, residual, squares);
+        return residual;
+    });
+    return xsimd::reduce_add(squares);
+}
+
+/// Several columns at once, so that each load of the vector serves them all.
+template <std::size_t count>
+XSIMD_INLINE void add_dot_group(const double* vector, const double* columns, std::size_t stride,
+                                double* out, std::size_t rows) {
+    Doubles sums[count];  // NOLINT(modernize-avoid-c-arrays): no library templates here
+    for (Doubles& sum : sums) {
+        sum = Doubles(0);
+    }
+    for (std::size_t row = 0; row < rows; row += Doubles::size) {
+        const Doubles x = load(vector, row);
+        for (std::size_t k = 0; k < count; ++k) {
+            sums[k] = xsimd::fma(x, load(columns + k * stride, row), sums[k]);
+        }
+    }
+    for (std::size_t k = 0; k < count; ++k) {
+        out[k] += xsimd::reduce_add(sums[k]);
+    }
+}
+
+void add_dots_kernel(const double* vector, const double* columns, std::size_t stride,
+                     std::size_t count, double* out, std::size_t rows) {
+    std::size_t k = 0;
+    for (; k + 4 <= count; k += 4) {
+        add_dot_group<4>(vector, columns + k * stride, stride, out + k, rows);
+    }
+    if (k + 2 <= count) {
+        add_dot_group<2>(vector, columns + k * stride, stride, out + k, rows);
+        k += 2;
+    }
+    if (k < count) {
+        add_dot_group<1>(vector, columns + k * stride, stride, out + k, rows);
+    }
+}
+
+void subtract_columns_kernel(const double* weights, const double* columns, std::size_t stride,
+                             std::size_t count, double* out, std::size_t rows) {
+    store_rows(out, rows, [=](std::size_t row) {
+        Doubles left = load(out, row);
+        for (std::size_t k = 0; k < count; ++k) {
+            left = xsimd::fnma(Doubles(weights[k]), load(columns + k * stride, row), left);
+        }
+        return left;
+    });
+}
+
+template <Op op, Layout layout>
+constexpr void enter_layout(Kernels& table) {
+    constexpr auto row = static_cast<std::size_t>(op);
+    constexpr auto column = static_cast<std::size_t>(layout);
+    table.singles.of[row][column] = value_kernel<op, layout, float>;
+    table.doubles.of[row][column] = value_kernel<op, layout, double>;
+    table.pull[row][column][0] = pull_kernel<op, layout, 0>;
+    if constexpr (definition<op>.about.arity == 2) {
+        table.pull[row][column][1] = pull_kernel<op, layout, 1>;
+    }
+}
+
+template <Op op>
+constexpr void enter_operator(Kernels& table) {
+    enter_layout<op, Layout::rows>(table);
+    if constexpr (definition<op>.about.arity == 2) {
+        enter_layout<op, Layout::scalar_left>(table);
+        enter_layout<op, Layout::scalar_right>(table);
+    }
+}
+
+template <std::size_t... op>
+constexpr Kernels make_kernels(std::index_sequence<op...> /*operators*/) {
+    Kernels table{};
+    table.name = xsimd::default_arch::name();
+    (enter_operator<static_cast<Op>(op)>(table), ...);
+    table.singles.fill = fill_kernel<float>;
+    table.doubles.fill = fill_kernel<double>;
+    table.monomial = monomial_kernel;
+    table.residual = residual_kernel;
+    table.add_dots = add_dots_kernel;
+    table.subtract_columns = subtract_columns_kernel;
+    return table;
+}
+
+}  // namespace
+
+extern const Kernels kernels;
+constinit const Kernels kernels = make_kernels(std::make_index_sequence<operator_count>{});
+
+}  // namespace symcore::SYMCORE_INSTRUCTION_SET

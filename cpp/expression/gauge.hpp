@@ -1,0 +1,19 @@
+// In M * (A + B) ** p a monomial can move in or out of the bracket. Choosing where it stands is
+// fixing the gauge. The gauge here is the one with the shortest code, which is how people write:
+// x - y rather than x*(1 - y/x), but 1 - v/c rather than (c - v)/c.
+#pragma once
+
+#include "expression/domain.hpp"
+#include "expression/terms.hpp"
+
+namespace symcore {
+
+/// Moves variables and a number between a bracket of several terms and the monomial of the term
+/// that owns it. Returns the nats saved. With `must_pin`, some term inside ends with coefficient
+/// 1 or -1 even if that is longer.
+double fix_gauge(Term& owner, Factor& factor, const Domain& domain, bool must_pin = false);
+
+/// Takes the factors that all the terms have out of the sum, and returns them.
+[[nodiscard]] std::vector<Factor> take_common_factors(Sum& sum);
+
+}  // namespace symcore

@@ -1,0 +1,134 @@
+// The operator table: the one place that says what each operator is called and what it computes.
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <numbers>
+#include <optional>
+#include <string_view>
+#include <tuple>
+
+namespace symcore {
+
+// clang-format off
+enum class Op : std::uint8_t {
+    add, sub, mul, div, pow, min, max,
+    neg, sqrt, cbrt, exp, log, sin, cos, tan, tanh, sinh, cosh, asin, acos, atan, abs, erf,
+    constant, pi, variable, monomial,  // leaves
+};
+// clang-format on
+
+inline constexpr std::size_t operator_count = static_cast<std::size_t>(Op::constant);
+
+enum class Parity : std::uint8_t { none, odd, even };
+
+struct Operator {
+    Op op;
+    std::string_view name;
+    int arity;
+    double cost;  // nats that one use adds to a formula's description
+    Parity parity = Parity::none;
+};
+
+// Each formula below is generic: on a double it calls the standard library, on a vector of lanes
+// the vector library. A slope is a partial derivative, given the arguments and then the value.
+namespace definitions {
+
+using std::abs, std::acos, std::asin, std::atan, std::cbrt, std::cos, std::cosh, std::erf, std::exp,
+    std::log, std::pow, std::sin, std::sinh, std::sqrt, std::tan, std::tanh;
+
+constexpr double select(bool condition, double yes, double no) { return condition ? yes : no; }
+
+template <class V>
+V indicator(auto condition) {
+    return select(condition, V(1), V(0));
+}
+
+template <class Value, class Slope, class SecondSlope = std::nullptr_t>
+struct Definition {
+    Operator about;
+    Value value;
+    Slope slope;
+    SecondSlope second_slope;
+};
+
+template <class Value, class Slope, class SecondSlope = std::nullptr_t>
+constexpr auto define(Operator about, Value value, Slope slope, SecondSlope second_slope = {}) {
+    return Definition<Value, Slope, SecondSlope>{about, value, slope, second_slope};
+}
+
+// clang-format off
+inline constexpr std::tuple table{
+    define({Op::add, "add", 2, 0.0}, [](auto a, auto b) { return a + b; },
+           []<class V>(V, V, V) { return V(1); }, []<class V>(V, V, V) { return V(1); }),
+    define({Op::sub, "sub", 2, 0.0}, [](auto a, auto b) { return a - b; },
+           []<class V>(V, V, V) { return V(1); }, []<class V>(V, V, V) { return V(-1); }),
+    define({Op::mul, "mul", 2, 0.0}, [](auto a, auto b) { return a * b; },
+           [](auto, auto b, auto) { return b; }, [](auto a, auto, auto) { return a; }),
+    define({Op::div, "div", 2, 0.0}, [](auto a, auto b) { return a / b; },
+           [](auto, auto b, auto) { return 1 / b; }, [](auto, auto b, auto y) { return -y / b; }),
+    define({Op::pow, "pow", 2, 5.0}, [](auto a, auto b) { return pow(a, b); },
+           [](auto a, auto b, auto y) { return b * y / a; },
+           [](auto a, auto, auto y) { return y * log(a); }),
+    // Where neither comparison holds an argument is NaN, and the sum passes it on.
+    define({Op::min, "min", 2, 4.0},
+           [](auto a, auto b) { return select(a < b, a, select(a >= b, b, a + b)); },
+           []<class V>(V a, V b, V) { return indicator<V>(a < b); },
+           []<class V>(V a, V b, V) { return indicator<V>(a >= b); }),
+    define({Op::max, "max", 2, 4.0},
+           [](auto a, auto b) { return select(a > b, a, select(a <= b, b, a + b)); },
+           []<class V>(V a, V b, V) { return indicator<V>(a > b); },
+           []<class V>(V a, V b, V) { return indicator<V>(a <= b); }),
+    define({Op::neg, "neg", 1, 0.0, Parity::odd}, [](auto x) { return -x; },
+           []<class V>(V, V) { return V(-1); }),
+    define({Op::sqrt, "sqrt", 1, 2.0}, [](auto x) { return sqrt(x); },
+           [](auto, auto y) { return 0.5 / y; }),
+    define({Op::cbrt, "cbrt", 1, 4.5, Parity::odd}, [](auto x) { return cbrt(x); },
+           [](auto, auto y) { return 1 / (3 * y * y); }),
+    define({Op::exp, "exp", 1, 2.8}, [](auto x) { return exp(x); },
+           [](auto, auto y) { return y; }),
+    define({Op::log, "log", 1, 3.5}, [](auto x) { return log(x); },
+           [](auto x, auto) { return 1 / x; }),
+    define({Op::sin, "sin", 1, 3.2, Parity::odd}, [](auto x) { return sin(x); },
+           [](auto x, auto) { return cos(x); }),
+    define({Op::cos, "cos", 1, 3.2, Parity::even}, [](auto x) { return cos(x); },
+           [](auto x, auto) { return -sin(x); }),
+    define({Op::tan, "tan", 1, 4.5, Parity::odd}, [](auto x) { return tan(x); },
+           [](auto, auto y) { return 1 + y * y; }),
+    define({Op::tanh, "tanh", 1, 4.5, Parity::odd}, [](auto x) { return tanh(x); },
+           [](auto, auto y) { return 1 - y * y; }),
+    define({Op::sinh, "sinh", 1, 5.0, Parity::odd}, [](auto x) { return sinh(x); },
+           [](auto x, auto) { return cosh(x); }),
+    define({Op::cosh, "cosh", 1, 5.0, Parity::even}, [](auto x) { return cosh(x); },
+           [](auto x, auto) { return sinh(x); }),
+    define({Op::asin, "asin", 1, 5.0, Parity::odd}, [](auto x) { return asin(x); },
+           [](auto x, auto) { return 1 / sqrt(1 - x * x); }),
+    define({Op::acos, "acos", 1, 5.5}, [](auto x) { return acos(x); },
+           [](auto x, auto) { return -1 / sqrt(1 - x * x); }),
+    define({Op::atan, "atan", 1, 5.0, Parity::odd}, [](auto x) { return atan(x); },
+           [](auto x, auto) { return 1 / (1 + x * x); }),
+    define({Op::abs, "abs", 1, 4.0, Parity::even}, [](auto x) { return abs(x); },
+           []<class V>(V x, V) { return indicator<V>(x > V(0)) - indicator<V>(x < V(0)); }),
+    define({Op::erf, "erf", 1, 5.5, Parity::odd}, [](auto x) { return erf(x); },
+           [](auto x, auto) { return 2 * std::numbers::inv_sqrtpi * exp(-x * x); }),
+};
+// clang-format on
+
+}  // namespace definitions
+
+inline constexpr auto operators = std::apply(
+    [](const auto&... each) { return std::array<Operator, operator_count>{each.about...}; },
+    definitions::table);
+
+constexpr bool is_leaf(Op op) { return op >= Op::constant; }
+constexpr const Operator& about(Op op) { return operators[static_cast<std::size_t>(op)]; }
+constexpr int arity(Op op) { return is_leaf(op) ? 0 : about(op).arity; }
+
+[[nodiscard]] std::optional<Op> find_operator(std::string_view name);
+
+/// An operator's value on plain numbers, by the standard library. A unary one ignores `b`.
+[[nodiscard]] double compute(Op op, double a, double b = 0);
+
+}  // namespace symcore

@@ -1,0 +1,211 @@
+#include <algorithm>
+#include <cmath>
+#include <locale>
+#include <sstream>
+#include <stdexcept>
+
+#include "expression/text.hpp"
+
+namespace symcore {
+namespace {
+
+constexpr double largest_exact_whole = 0x1p53;
+
+/// Recursive descent, with Python's precedence. `^` is taken for `**`.
+class Parser {
+public:
+    Parser(std::string_view text, std::span<const std::string> names)
+        : text_(text), names_(names) {}
+
+    Tree run() {
+        Tree tree = sum();
+        if (skip_spaces(); at_ < text_.size()) {
+            fail("expected an operator");
+        }
+        return tree;
+    }
+
+private:
+    Tree sum() {
+        Tree tree = product();
+        for (;;) {
+            if (take("+")) {
+                tree = checked(tree + product());
+            } else if (take("-")) {
+                tree = checked(tree - product());
+            } else {
+                return tree;
+            }
+        }
+    }
+
+    Tree product() {
+        Tree tree = signed_power();
+        for (;;) {
+            if (take("*")) {
+                tree = checked(tree * signed_power());
+            } else if (take("/")) {
+                tree = checked(tree / signed_power());
+            } else {
+                return tree;
+            }
+        }
+    }
+
+    Tree signed_power() {
+        if (++depth_ > deepest_nesting) {
+            fail("nested deeper than the limit of " + std::to_string(deepest_nesting));
+        }
+        Tree tree;
+        if (take("-")) {
+            tree = Tree::apply(Op::neg, signed_power());
+        } else if (take("+")) {
+            tree = signed_power();
+        } else {
+            tree = atom();
+            if (take("**") || take("^")) {
+                tree = Tree::apply(Op::pow, tree, signed_power());
+            }
+        }
+        --depth_;
+        return checked(std::move(tree));
+    }
+
+    Tree atom() {
+        if (take("(")) {
+            Tree tree = sum();
+            expect(")");
+            return tree;
+        }
+        const std::size_t start = at_;
+        if (take("`")) {
+            return variable(quoted_name(), start);
+        }
+        if (is_digit(peek()) || peek() == '.') {
+            return number();
+        }
+        skip_while(is_name_character);
+        const std::string name(text_.substr(start, at_ - start));
+        if (name.empty()) {
+            fail("expected a number, a name or '('");
+        }
+        if (take("(")) {
+            return call(name, start);
+        }
+        return name == "pi" ? Tree::pi() : variable(name, start);
+    }
+
+    Tree call(const std::string& name, std::size_t start) {
+        const std::optional<Op> op = find_operator(name);
+        if (!op) {
+            at_ = start;
+            fail("unknown function '" + name + "'");
+        }
+        const Tree first = sum();
+        Tree second;
+        if (arity(*op) == 2) {
+            expect(",");
+            second = sum();
+        }
+        expect(")");
+        return Tree::apply(*op, first, second);
+    }
+
+    Tree variable(const std::string& name, std::size_t start) {
+        const auto found = std::ranges::find(names_, name);
+        if (found == names_.end()) {
+            at_ = start;
+            fail("unknown variable '" + name + "'");
+        }
+        return Tree::variable(static_cast<std::size_t>(found - names_.begin()));
+    }
+
+    std::string quoted_name() {
+        std::string name;
+        for (; at_ < text_.size(); ++at_) {
+            if (text_[at_] == '`' && (++at_, peek()) != '`') {
+                return name;
+            }
+            name += text_[at_];
+        }
+        fail("expected a closing backquote");
+    }
+
+    Tree number() {
+        const std::size_t start = at_;
+        skip_while([](char c) { return is_digit(c) || c == '.'; });
+        if (peek() == 'e' || peek() == 'E') {
+            ++at_;
+            at_ += peek() == '+' || peek() == '-' ? 1 : 0;
+            skip_while(is_digit);
+        }
+        const std::string digits(text_.substr(start, at_ - start));
+        std::istringstream stream(digits);
+        stream.imbue(std::locale::classic());
+        double value = 0;
+        if (!(stream >> value) || !stream.eof() || !std::isfinite(value)) {
+            at_ = start;
+            fail("'" + digits + "' is not a finite number");
+        }
+        const bool exact = std::ranges::all_of(digits, is_digit) && value < largest_exact_whole;
+        return Tree::constant({value, !exact});
+    }
+
+    [[nodiscard]] Tree checked(Tree tree) const {
+        if (tree.size() > most_parsed_nodes) {
+            fail("longer than the limit of " + std::to_string(most_parsed_nodes) + " nodes");
+        }
+        return tree;
+    }
+
+    [[nodiscard]] char peek() const { return at_ < text_.size() ? text_[at_] : '\0'; }
+
+    void skip_while(auto belongs) {
+        while (at_ < text_.size() && belongs(text_[at_])) {
+            ++at_;
+        }
+    }
+
+    void skip_spaces() {
+        skip_while([](char c) { return c == ' ' || c == '\t' || c == '\n' || c == '\r'; });
+    }
+
+    bool take(std::string_view symbol) {
+        skip_spaces();
+        const bool found = text_.substr(at_).starts_with(symbol);
+        at_ += found ? symbol.size() : 0;
+        return found;
+    }
+
+    void expect(const std::string& symbol) {
+        if (!take(symbol)) {
+            fail("expected '" + symbol + "'");
+        }
+    }
+
+    [[noreturn]] void fail(const std::string& cause) const {
+        const auto starts_character = [](char c) {
+            return (static_cast<unsigned char>(c) & 0xC0U) != 0x80U;
+        };
+        const auto before = std::ranges::count_if(text_.substr(0, at_), starts_character);
+        throw std::invalid_argument("cannot read the formula at character " +
+                                    std::to_string(before + 1) + ": " + cause);
+    }
+
+    std::string_view text_;
+    std::span<const std::string> names_;
+    std::size_t at_ = 0;
+    int depth_ = 0;
+};
+
+}  // namespace
+
+Tree parse(std::string_view text, std::span<const std::string> names) {
+    if (names.size() > most_columns) {
+        throw std::invalid_argument("more variables than the limit of " +
+                                    std::to_string(most_columns));
+    }
+    return Parser(text, names).run();
+}
+
+}  // namespace symcore

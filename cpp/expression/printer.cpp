@@ -1,0 +1,136 @@
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cstdint>
+#include <stdexcept>
+
+#include "expression/text.hpp"
+
+namespace symcore {
+namespace {
+
+enum class Binding : std::uint8_t { sum, product, sign, power, atom };
+
+struct Infix {
+    std::string_view symbol;
+    Binding own, left, right;  // how tightly it binds, and how tightly its operands must
+};
+
+constexpr Infix infix(Op op) {
+    using enum Binding;
+    switch (op) {
+        case Op::add:
+            return {" + ", sum, sum, product};
+        case Op::sub:
+            return {" - ", sum, sum, product};
+        case Op::mul:
+            return {"*", product, product, power};
+        case Op::div:
+            return {"/", product, product, power};
+        case Op::pow:
+            return {"**", power, atom, power};
+        case Op::neg:
+            return {"-", sign, power, power};
+        default:
+            return {"", atom, sum, sum};
+    }
+}
+
+class Printer {
+public:
+    Printer(const Tree& tree, std::span<const std::string> names, int digits)
+        : tree_(tree), names_(names), digits_(std::min(digits, 17)) {}
+
+    std::string run() && {
+        write(0, Binding::sum);
+        return std::move(text_);
+    }
+
+private:
+    void write(std::size_t node, Binding needed) {
+        const Op op = tree_[node].op;
+        const Infix form = infix(op);
+        text_ += form.own < needed ? "(" : "";
+        if (is_leaf(op)) {
+            write_leaf(node);
+        } else if (form.symbol.empty()) {
+            write_call(node);
+        } else if (op == Op::neg) {
+            text_ += form.symbol;
+            write(node + 1, form.left);
+        } else {
+            write(node + 1, form.left);
+            text_ += form.symbol;
+            write(tree_.second(node), form.right);
+        }
+        text_ += form.own < needed ? ")" : "";
+    }
+
+    void write_call(std::size_t node) {
+        text_ += about(tree_[node].op).name;
+        text_ += '(';
+        write(node + 1, Binding::sum);
+        if (arity(tree_[node].op) == 2) {
+            text_ += ", ";
+            write(tree_.second(node), Binding::sum);
+        }
+        text_ += ')';
+    }
+
+    void write_leaf(std::size_t node) {
+        switch (tree_[node].op) {
+            case Op::constant:
+                return write_number(tree_.parameters(node).front());
+            case Op::variable:
+                return write_name(names_[tree_[node].variable]);
+            case Op::pi:
+                text_ += "pi";
+                return;
+            default:
+                throw std::logic_error("only a tree in written form can be printed");
+        }
+    }
+
+    void write_number(Parameter number) {
+        std::array<char, 40> buffer{};
+        char* const first = buffer.data();
+        char* const last = first + buffer.size();
+        std::to_chars_result written{};
+        if (!number.free) {
+            written = std::to_chars(first, last, number.value, std::chars_format::fixed);
+        } else if (digits_ > 0) {
+            written = std::to_chars(first, last, number.value, std::chars_format::general, digits_);
+        } else {
+            written = std::to_chars(first, last, number.value);
+        }
+        const std::string_view digits(first, written.ptr);
+        text_ += digits;
+        text_ += number.free && std::ranges::all_of(digits, is_digit) ? ".0" : "";
+    }
+
+    void write_name(const std::string& name) {
+        if (!name.empty() && name != "pi" && !is_digit(name.front()) &&
+            std::ranges::all_of(name, is_name_character)) {
+            text_ += name;
+            return;
+        }
+        text_ += '`';
+        for (const char c : name) {
+            text_.append(c == '`' ? 2 : 1, c);
+        }
+        text_ += '`';
+    }
+
+    const Tree& tree_;
+    std::span<const std::string> names_;
+    int digits_;
+    std::string text_;
+};
+
+}  // namespace
+
+std::string print(const Tree& tree, std::span<const std::string> names, int digits) {
+    return Printer(tree, names, digits).run();
+}
+
+}  // namespace symcore

@@ -1,0 +1,35 @@
+// Formulas as text, in Python's notation. Printing and then parsing gives back the same tree.
+//
+// A number with a point or an exponent is a fitted one; a whole number is exact. A name that is not
+// an identifier, or is `pi`, stands between backquotes, with any backquote in it doubled.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "expression/tree.hpp"
+
+namespace symcore {
+
+inline constexpr std::size_t most_parsed_nodes = 1000;
+inline constexpr int deepest_nesting = 100;
+inline constexpr std::size_t most_columns = 10'000;
+
+/// Throws std::invalid_argument, with the cause and its position.
+[[nodiscard]] Tree parse(std::string_view text, std::span<const std::string> names);
+
+/// Prints a tree without monomials. Fitted numbers get `digits` digits, or with 0 all they have.
+[[nodiscard]] std::string print(const Tree& tree, std::span<const std::string> names,
+                                int digits = 0);
+
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+/// Letters outside ASCII count, so that Greek needs no backquotes.
+constexpr bool is_name_character(char c) {
+    return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' ||
+           static_cast<unsigned char>(c) >= 0x80;
+}
+
+}  // namespace symcore
