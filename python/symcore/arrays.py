@@ -1,0 +1,3 @@
+import numpy as np
+from numpy.typing import NDArray
+Array = NDArray[np.float64]

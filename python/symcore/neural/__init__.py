@@ -1,0 +1,1 @@
+"""The transformer. This is the only package that imports torch."""
