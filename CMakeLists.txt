@@ -25,7 +25,7 @@ if(SYMCORE_SANITIZE)
   add_link_options(-fsanitize=${SYMCORE_SANITIZE})
 endif()
 
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter OPTIONAL_COMPONENTS Development.Module)
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter OPTIONAL_COMPONENTS Development.Module)
 find_package(Threads REQUIRED)
 add_subdirectory(third_party)
 

@@ -97,7 +97,7 @@ private:
         const auto is_product = [&](Parameter exponent) {
             return !exponent.free && is_whole(exponent.value) &&
                    (std::abs(exponent.value) <= longest_product ||
-                    !(*domain_)[exponent.variable].positive);
+                    (*domain_)[exponent.variable].has_zero);
         };
         const std::uint16_t first_factor = narrow(parts.size());
         for (const Parameter& exponent : exponents) {
@@ -105,6 +105,10 @@ private:
                 const View view = exponent.value > 0 ? View::scaled : View::reciprocal;
                 parts.insert(parts.end(), static_cast<std::size_t>(std::abs(exponent.value)),
                              {narrow(input_column(exponent.variable, view)), not_unknown, 1});
+            } else if (!(*domain_)[exponent.variable].positive &&
+                       is_odd(std::round(exponent.value))) {
+                parts.push_back(
+                    {narrow(input_column(exponent.variable, View::sign)), not_unknown, 1});
             }
         }
         const std::uint16_t first_logarithm = narrow(parts.size());

@@ -32,9 +32,9 @@ struct Instruction {
     double scalar = 0;
 };
 
-/// A program for fitting reads three input columns for each variable x, whose typical size is s.
-enum class View : std::uint8_t { scaled, reciprocal, logarithm };  // x/s, s/x and log|x/s|
-inline constexpr std::size_t view_count = 3;
+/// A program for fitting reads four input columns for each variable x, whose typical size is s.
+enum class View : std::uint8_t { scaled, reciprocal, logarithm, sign };  // x/s, s/x, log|x/s|, +-1
+inline constexpr std::size_t view_count = 4;
 
 constexpr std::size_t input_column(std::size_t variable, View view) {
     return variable * view_count + static_cast<std::size_t>(view);
@@ -64,7 +64,9 @@ struct Program {
 /// A program that keeps every intermediate value, for the Jacobian, and whose monomials work on
 /// centred columns. It has one unknown for each free parameter, in order. The unknown of an
 /// exponent or a constant is that number. The unknown of a coefficient is the ratio of the
-/// monomial's typical value to what it is in `tree`, so it starts at 1 whatever the units.
+/// monomial's typical value to what it is in `tree`, so it starts at 1 whatever the units. On a
+/// column with negative values a free exponent raises |x|, and the sign is that of the nearest
+/// whole power.
 void compile_for_fitting(const Tree& tree, const Domain& domain, Program& program);
 
 /// The unknowns at which that program computes `tree`.

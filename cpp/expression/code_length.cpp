@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "expression/exact_number.hpp"
+#include "expression/sites.hpp"
 
 namespace symcore {
 namespace {
@@ -12,13 +13,6 @@ constexpr double bracket_length = 1.0;   // a sum that is multiplied or raised
 constexpr double variable_length = 0.5;  // beyond saying which column it is
 constexpr double free_coefficient_length = 2.0;
 constexpr double free_power_length = 5.0;  // laws seldom have one
-
-bool is_bracket(const Tree& tree, std::size_t node) {
-    const bool multiplies = tree[node].op == Op::mul && tree[tree.second(node)].op == Op::add;
-    return multiplies || (is_constant_power(tree, node) &&
-                          (tree[node + 1].op == Op::add || tree[node + 1].op == Op::mul ||
-                           tree[node + 1].op == Op::monomial));
-}
 
 }  // namespace
 
@@ -52,7 +46,6 @@ double code_length(const Tree& tree, std::size_t variables) {
     double length = 0;
     for (std::size_t node = 0; node < tree.size(); ++node) {
         const Op op = tree[node].op;
-        length += is_bracket(tree, node) ? bracket_length : 0;
         if (op == Op::monomial) {
             length += coefficient_length(tree.parameters(node).front());
             for (const Parameter& exponent : tree.parameters(node).subspan(1)) {
@@ -61,6 +54,8 @@ double code_length(const Tree& tree, std::size_t variables) {
         } else if (op == Op::constant) {
             const Parameter power = tree.parameters(node).front();
             length += power_length(power) + (power.value < 0 ? variable_length : 0);
+        } else if (op == Op::mul) {
+            length += is_bracket(tree, base_of(tree, tree.second(node))) ? bracket_length : 0;
         } else if (op == Op::add) {
             length += sum_length;
         } else if (!is_leaf(op) && !is_constant_power(tree, node)) {

@@ -11,7 +11,8 @@ namespace symcore {
 
 struct Column {
     bool positive = false;  // only a column above zero can take an exponent that is not whole
-    double centre = 0;      // the mean of log|x|
+    bool has_zero = false;
+    double centre = 0;  // the mean of log|x|
 };
 
 using Domain = std::vector<Column>;
@@ -21,6 +22,7 @@ using Domain = std::vector<Column>;
     double count = 0;
     for (const double value : values) {
         column.positive = column.positive && value > 0;
+        column.has_zero = column.has_zero || value == 0;
         if (value != 0) {
             column.centre += std::log(std::abs(value));
             ++count;

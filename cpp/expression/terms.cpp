@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "expression/exact_number.hpp"
+#include "expression/sites.hpp"
 
 namespace symcore {
 namespace {
@@ -93,7 +94,7 @@ Factor read_factor(const Tree& tree, std::size_t node) {
         ++node;
     }
     const Op op = tree[node].op;
-    if (op == Op::add || op == Op::mul || op == Op::monomial) {
+    if (is_bracket(tree, node)) {
         factor.argument = unflatten(tree, node);
         return factor;
     }

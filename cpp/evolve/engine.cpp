@@ -1,0 +1,166 @@
+#include "evolve/engine.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <unordered_map>
+#include <utility>
+
+#include "expression/normal_form.hpp"
+
+namespace symcore {
+namespace {
+
+constexpr std::size_t most_search_rows = 2048;
+constexpr std::size_t most_polish_values = std::size_t{1} << 17U;  // rows times columns
+
+// Epochs start short, so that an easy law ends the search at once, and double up to a limit.
+constexpr std::uint64_t first_epoch_evaluations = 64;  // on each island
+constexpr std::size_t doublings = 6;
+
+constexpr double clear_progress = 2;                     // nats
+constexpr std::uint64_t simplifying_evaluations = 3000;  // times the square of the extra terms
+
+/// Distinct rows in a random order, by a shuffle that only stores the places it has touched.
+std::vector<std::size_t> sample_rows(const TableView<double>& table, std::uint64_t seed) {
+    const std::size_t wanted = std::max(most_search_rows, most_polish_values / table.columns);
+    Random random(seed);
+    std::unordered_map<std::size_t, std::size_t> moved;
+    const auto at = [&](std::size_t place) { return moved.try_emplace(place, place).first; };
+    std::vector<std::size_t> rows(std::min(table.rows, wanted));
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+        const std::size_t displaced = at(i)->second;
+        rows[i] = std::exchange(at(i + random.below(table.rows - i))->second, displaced);
+    }
+    return rows;
+}
+
+Problem search_problem(const Data& data, std::span<const std::size_t> sample) {
+    const auto rows = sample.first(std::min(sample.size(), most_search_rows));
+    return {data, rows, describe_columns(data.inputs, rows)};
+}
+
+}  // namespace
+
+Engine::Engine(const Data& data, Rules rules, std::size_t islands, std::uint64_t seed)
+    : data_(data),
+      rules_(std::move(rules)),
+      rows_(sample_rows(data.inputs, seed)),
+      problem_(search_problem(data, rows_)) {
+    for (std::size_t number = 0; number < islands; ++number) {
+        islands_.push_back(std::make_unique<Island>(problem_, rules_, seed, number));
+    }
+    // However early the search is stopped, it has an answer: the mean.
+    Refiner refiner(problem_, rules_);
+    refiner.set_noise(Noise::absolute);
+    const double start = std::ranges::max(problem_.y(), {}, [](double y) { return std::abs(y); });
+    if (auto mean = refiner.assess(Tree::monomial({start, true}), to_convergence)) {
+        front_.offer(*mean);
+    }
+}
+
+void Engine::run_epoch(std::uint64_t most_evaluations, std::size_t threads,
+                       Cancellation& cancellation) {
+    const bool simplifying = !front_.empty() && front_.best().exact;
+    const std::uint64_t length = first_epoch_evaluations
+                                 << (simplifying ? 2 : std::min(epoch_, doublings));
+    const std::uint64_t share =
+        std::clamp<std::uint64_t>(most_evaluations / islands_.size(), 1, length);
+    quota_ += share;
+    parallel_for(islands_.size(), threads, [&](std::size_t number, std::size_t /*worker*/) {
+        Island& island = *islands_[number];
+        island.run(std::min(quota_, island.evaluations() + share), front_, cancellation);
+    });
+
+    for (const auto& island : islands_) {
+        const Front discoveries = island->take_discoveries();
+        for (const auto& [size, candidate] : discoveries.by_size()) {
+            front_.offer(candidate);
+        }
+    }
+    if (!front_.empty() &&
+        front_.best().length <
+            length_at_last_progress_ - (front_.best().exact ? 0.1 : clear_progress)) {
+        length_at_last_progress_ = front_.best().length;
+        last_progress_ = evaluations();
+    }
+    ++epoch_;
+}
+
+void Engine::seed(const std::vector<Tree>& seeds, std::size_t size, double share) {
+    const auto each =
+        std::min(size, static_cast<std::size_t>(std::ceil(share * static_cast<double>(size))));
+    if (each == 0) {
+        return;
+    }
+    const std::size_t populations =
+        std::min((seeds.size() + each - 1) / each, (islands_.size() + 1) / 2);
+    for (std::size_t population = 0; population < populations; ++population) {
+        std::vector<Tree> dealt;
+        for (std::size_t k = population; k < seeds.size() && dealt.size() < each;
+             k += populations) {
+            dealt.push_back(seeds[k]);
+        }
+        islands_[next_seeded_++ % islands_.size()]->found(dealt, size, front_);
+    }
+}
+
+Front Engine::polished_front(std::size_t threads, Cancellation& cancellation) const {
+    std::optional<Problem> larger;
+    if (rows_.size() > problem_.rows()) {
+        larger.emplace(data_, rows_, problem_.domain());
+    }
+    std::vector<const Candidate*> contenders;
+    double shortest = no_fit;
+    for (const auto& [size, candidate] : front_.by_size()) {
+        if (candidate.length < shortest || size > front_.best().size) {
+            contenders.push_back(&candidate);
+        }
+        shortest = std::min(shortest, candidate.length);
+    }
+    std::vector<std::optional<Candidate>> polished(contenders.size());
+    parallel_for(contenders.size(), threads, [&](std::size_t k, std::size_t /*worker*/) {
+        Refiner refiner(larger ? *larger : problem_, rules_);
+        refiner.set_noise(contenders[k]->noise);
+        const bool hurried = cancellation.requested();
+        polished[k] = refiner.assess(contenders[k]->tree, hurried ? linear_solve : to_convergence);
+    });
+    Front front;
+    for (const std::optional<Candidate>& candidate : polished) {
+        if (candidate) {
+            front.offer(*candidate);
+        }
+    }
+    return front;
+}
+
+std::vector<Candidate> Engine::ranking() const {
+    std::vector<Candidate> all;
+    for (const auto& [size, candidate] : front_.by_size()) {
+        all.push_back(candidate);
+    }
+    for (const auto& island : islands_) {
+        for (const Archive::Member& member : island->archive().members()) {
+            all.push_back(member.candidate);
+        }
+    }
+    std::ranges::stable_sort(all, {}, &Candidate::length);
+    return all;
+}
+
+bool Engine::solved() const {
+    if (front_.empty() || !front_.best().exact) {
+        return false;
+    }
+    const std::uint64_t extra_terms = std::min<std::size_t>(front_.best().terms - 1, 6);
+    return idle_evaluations() >= simplifying_evaluations * extra_terms * extra_terms;
+}
+
+std::uint64_t Engine::evaluations() const {
+    std::uint64_t total = 0;
+    for (const auto& island : islands_) {
+        total += island->evaluations();
+    }
+    return total;
+}
+
+}  // namespace symcore

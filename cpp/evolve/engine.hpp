@@ -1,0 +1,71 @@
+// The search, as an object that advances one epoch at a time.
+//
+// Islands share nothing while an epoch runs. All that passes between them does so between epochs,
+// in a fixed order, so one seed gives one answer on any number of threads.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "evolve/front.hpp"
+#include "evolve/island.hpp"
+#include "evolve/rules.hpp"
+#include "fit/problem.hpp"
+#include "parallel/parallel_for.hpp"
+
+namespace symcore {
+
+class Engine {
+public:
+    /// The data must outlive the engine.
+    Engine(const Data& data, Rules rules, std::size_t islands, std::uint64_t seed);
+    Engine(const Engine&) = delete;
+    Engine(Engine&&) = delete;
+    Engine& operator=(const Engine&) = delete;
+    Engine& operator=(Engine&&) = delete;
+    ~Engine() = default;
+
+    /// One epoch, of about `most_evaluations` at the most.
+    void run_epoch(std::uint64_t most_evaluations, std::size_t threads, Cancellation& cancellation);
+
+    /// Starts new populations of `size` on as many islands as the seeds need, up to half of them.
+    /// The seeds are `share` of each, and random trees the rest.
+    void seed(const std::vector<Tree>& seeds, std::size_t size, double share);
+
+    /// The front, with each formula fitted to convergence, on more rows if the table is large.
+    [[nodiscard]] Front polished_front(std::size_t threads, Cancellation& cancellation) const;
+
+    /// Distinct formulas from all the populations, shortest description first.
+    [[nodiscard]] std::vector<Candidate> ranking() const;
+
+    /// Whether a formula fits exactly, and attempts to shorten it have stopped paying.
+    [[nodiscard]] bool solved() const;
+
+    [[nodiscard]] const Front& front() const { return front_; }
+    [[nodiscard]] const Domain& domain() const { return problem_.domain(); }
+    [[nodiscard]] const Island& island(std::size_t number) const { return *islands_.at(number); }
+    [[nodiscard]] std::size_t island_count() const { return islands_.size(); }
+    [[nodiscard]] std::size_t epoch() const { return epoch_; }
+    [[nodiscard]] std::uint64_t evaluations() const;
+
+    /// Evaluations since the best description last became clearly shorter.
+    [[nodiscard]] std::uint64_t idle_evaluations() const { return evaluations() - last_progress_; }
+
+private:
+    Data data_;
+    Rules rules_;
+    std::vector<std::size_t> rows_;  // a random sample of the table's, whose start the search uses
+    Problem problem_;
+    std::vector<std::unique_ptr<Island>> islands_;
+    Front front_;
+    std::size_t epoch_ = 0;
+    std::uint64_t quota_ = 0;  // the evaluations that each island should have made by now
+    std::uint64_t last_progress_ = 0;
+    double length_at_last_progress_ = no_fit;
+    std::size_t next_seeded_ = 0;
+};
+
+}  // namespace symcore

@@ -1,0 +1,79 @@
+// One population, with its own random stream. It starts afresh whenever it stops improving.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <unordered_set>
+#include <vector>
+
+#include "evolve/archive.hpp"
+#include "evolve/front.hpp"
+#include "evolve/lookahead.hpp"
+#include "evolve/refiner.hpp"
+#include "evolve/variation.hpp"
+#include "parallel/parallel_for.hpp"
+
+namespace symcore {
+
+/// A tree that a new population starts from.
+struct Founder {
+    Tree tree;
+    bool is_seed = false;  // a shape from outside, whose coefficients are yet to be found
+};
+
+class Island {
+public:
+    Island(const Problem& problem, const Rules& rules, std::uint64_t seed, std::size_t number);
+
+    /// Works until it has made `evaluations` in all. `shared` must not change meanwhile.
+    void run(std::uint64_t evaluations, const Front& shared, Cancellation& cancellation);
+
+    /// Starts a new population of `size`, of which the seeds are part and the rest is random.
+    void found(const std::vector<Tree>& seeds, std::size_t size, const Front& shared);
+
+    /// The founders that are still waiting to be fitted.
+    [[nodiscard]] const std::deque<Founder>& founders() const { return founders_; }
+    [[nodiscard]] const Archive& archive() const { return archive_; }
+    [[nodiscard]] std::uint64_t evaluations() const { return refiner_.objective().evaluations(); }
+
+    /// What it has found since the last call.
+    [[nodiscard]] Front take_discoveries();
+
+private:
+    /// How one population searches. Populations differ, since no one way suits every law.
+    struct Regime {
+        std::size_t most_terms = 0;
+        bool relaxes_inside = false;  // whether exponents inside brackets and functions are freed
+        bool careful = false;
+    };
+
+    void restart(const Front& shared);
+    void settle(Founder founder);
+    void breed(const Front& shared);
+    void simplify(const Candidate& exact);
+    [[nodiscard]] const Candidate& select_parent();
+    [[nodiscard]] Tree vary(const Tree& parent, const Tree& mate, const Variation& variation);
+    [[nodiscard]] Tree with_best_start(const Tree& shape);
+    void offer(const Tree& child);
+    void keep(Candidate candidate);
+
+    const Rules* rules_;
+    std::size_t number_;
+    Random random_;
+    TreeSampler sampler_;
+    Refiner refiner_;
+    Lookahead lookahead_;
+    std::vector<Variation> variations_;
+
+    std::size_t lives_ = 0;
+    Regime regime_;
+    std::deque<Founder> founders_;
+    Archive archive_;
+    std::unordered_set<std::uint64_t> finished_;  // fingerprints of the fits already snapped
+    std::size_t idle_children_ = 0;
+    double length_at_last_progress_ = no_fit;
+    Front discoveries_;
+};
+
+}  // namespace symcore

@@ -1,0 +1,36 @@
+// Ranks a parent's children without fitting them.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "fit/objective.hpp"
+
+namespace symcore {
+
+/// A fit would undo whatever part of a child's change the parent's own numbers could have made. So
+/// a child is promising if the rest of its change points along the parent's residual.
+class Lookahead {
+public:
+    /// `relaxed` is the parent with its numbers free. The sample must be within one block. Returns
+    /// whether the parent is finite on it.
+    bool set_parent(const Tree& relaxed, Objective& objective, Sample sample);
+
+    /// How much of the sum of squares the child could explain; negative if it is not finite.
+    double promise(const Tree& child, Objective& objective);
+
+private:
+    /// Takes the tangent space out of `vector`, and returns its squared length.
+    double project(double* vector);
+    double dot(const double* a, const double* b) const;
+
+    const Kernels* kernels_ = &best_kernels();
+    Sample sample_{};
+    std::size_t rows_ = 0;
+    std::size_t rank_ = 0;
+    Block<double> basis_;  // orthonormal, of the tangent space; then the residual outside it
+    Block<double> residual_{1};
+    std::vector<double> shares_;
+};
+
+}  // namespace symcore

@@ -1,0 +1,32 @@
+#include "evolve/rules.hpp"
+
+namespace symcore {
+
+Rules::Rules(std::span<const Op> allowed, std::size_t largest_size) : largest_size_(largest_size) {
+    for (const Op op : allowed) {
+        allowed_.set(static_cast<std::size_t>(op));
+    }
+    allowed_.set(static_cast<std::size_t>(Op::neg));
+    for (const Operator& each : operators) {
+        if (allows(each.op) && each.op >= Op::pow && each.op != Op::neg && each.op != Op::sqrt) {
+            functions_.push_back(each.op);
+        }
+    }
+}
+
+bool Rules::admit(const Tree& written) const {
+    if (written.size() > largest_size_) {
+        return false;
+    }
+    for (std::size_t node = 0; node < written.size(); ++node) {
+        const Op op = written[node].op;
+        const bool is_product = is_constant_power(written, node) &&
+                                !written.parameters(written.second(node)).front().free;
+        if (!is_leaf(op) && !allows(op) && !(is_product && allows(Op::mul))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+}  // namespace symcore

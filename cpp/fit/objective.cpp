@@ -1,0 +1,81 @@
+#include "fit/objective.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace symcore {
+namespace {
+
+constexpr std::size_t block_rows = Block<double>::rows;
+constexpr std::size_t unknowns_per_pass = 6;  // so many Jacobian columns cost about one pass
+
+std::size_t count_blocks(Sample sample) { return (sample.rows + block_rows - 1) / block_rows; }
+
+std::size_t rows_in(Sample sample, std::size_t block) {
+    return padded<double>(std::min(block_rows, sample.rows - block * block_rows));
+}
+
+}  // namespace
+
+void Objective::load(const Tree& tree) {
+    compile_for_fitting(tree, domain(), program_);
+    initial_unknowns(tree, unknowns_);
+}
+
+double Objective::loss(Sample sample) {
+    double squares = 0;
+    for (std::size_t block = 0; block < count_blocks(sample); ++block) {
+        squares += run_block(sample, block);
+        if (!std::isfinite(squares)) {
+            return no_fit;
+        }
+    }
+    return squares / static_cast<double>(sample.rows);
+}
+
+NormalEquations& Objective::linearise(Sample sample) {
+    const std::size_t size = unknowns_.size();
+    equations_.reset(size);
+    // Backwards, because `loss` has left the values of the last block in place.
+    for (std::size_t block = count_blocks(sample); block-- > 0;) {
+        if (block + 1 < count_blocks(sample)) {
+            run_block(sample, block);
+        }
+        pull_back_block(sample, block);
+        const std::size_t rows = rows_in(sample, block);
+        constexpr std::size_t stride = Block<double>::stride;
+        kernels_->add_dots(residuals(), jacobian_[0], stride, size, equations_.gradient().data(),
+                           rows);
+        for (std::size_t k = 0; k < size; ++k) {
+            kernels_->add_dots(jacobian_[k], jacobian_[0], stride, k + 1, equations_.gram_row(k),
+                               rows);
+        }
+    }
+    return equations_;
+}
+
+Block<double>& Objective::jacobian(Sample sample) {
+    pull_back_block(sample, 0);
+    return jacobian_;
+}
+
+double Objective::run_block(Sample sample, std::size_t block) {
+    const std::size_t rows = rows_in(sample, block);
+    const Target& target = *sample.target;
+    charge(std::max(rows, rows_per_evaluation));
+    values_ = interpreter_.run(program_, problem_->block(block), rows, unknowns_);
+    return kernels_->residual({.value = values_,
+                               .target = &target.value[block * block_rows],
+                               .weight = &target.weight[block * block_rows],
+                               .knee = target.knee},
+                              scratch_[0], scratch_[1], rows);
+}
+
+void Objective::pull_back_block(Sample sample, std::size_t block) {
+    const std::size_t rows = rows_in(sample, block);
+    charge(std::max(rows, rows_per_evaluation) * (1 + unknowns_.size() / unknowns_per_pass));
+    interpreter_.pull_back(program_, problem_->block(block), rows, unknowns_, scratch_[1],
+                           jacobian_);
+}
+
+}  // namespace symcore
