@@ -1,0 +1,21 @@
+"""symcore finds the formula behind a table of measurements."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from symcore.expression import Expression, evaluate
+from symcore.settings import Settings
+
+if TYPE_CHECKING:
+    from symcore.regressor import SymbolicRegressor
+
+__all__ = ["Expression", "Settings", "SymbolicRegressor", "evaluate"]
+
+
+def __getattr__(name: str) -> object:
+    if name == "SymbolicRegressor":  # only now, since scikit-learn takes a second to import
+        from symcore.regressor import SymbolicRegressor
+
+        return SymbolicRegressor
+    raise AttributeError(f"module 'symcore' has no attribute {name!r}")

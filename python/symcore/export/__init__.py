@@ -1,0 +1,1 @@
+"""Formulas in the forms that other tools read."""

@@ -1,0 +1,10 @@
+"""`python -m symcore.run` is `symcore fit`."""
+
+import typer
+
+from symcore.cli import fit
+
+if __name__ == "__main__":
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+    app.command()(fit)
+    app()

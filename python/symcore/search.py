@@ -1,0 +1,94 @@
+"""One run of the engine, within its budget."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from symcore import _core
+from symcore.arrays import Dataset
+from symcore.expression import Expression, count_threads
+from symcore.options import Options
+
+DEFAULT_MAX_EVALS = 20_000_000
+UNLIMITED_EVALS = 2**62
+FINISHING_SECONDS = 0.05  # for the last fits, even when time is up
+
+
+@dataclass(frozen=True)
+class Progress:
+    seconds: float
+    evaluations: int
+    best: Expression | None
+
+
+class Search:
+    """The methods drive this: they run it, seed it and read its results."""
+
+    def __init__(
+        self, data: Dataset, options: Options, report: Callable[[Progress], None] | None = None
+    ) -> None:
+        self._start = time.monotonic()
+        self.data = data
+        self.settings = options.settings
+        self.random = np.random.default_rng(options.random_state)
+        self.threads = count_threads(options.n_jobs)
+        self.time_limit = options.time_limit
+        self._report = report
+
+        # A budget that the user sets is spent, unless the law is found.
+        is_default = options.max_evals is None and options.time_limit is None
+        self._patience = self.settings.patience if is_default else UNLIMITED_EVALS
+        self._max_evals = DEFAULT_MAX_EVALS if is_default else options.max_evals or UNLIMITED_EVALS
+        self.engine = _core.Engine(
+            data.X,
+            data.y,
+            data.weights,
+            data.names,
+            options.operators(),
+            options.maxsize,
+            self.settings.islands,
+            int(self.random.integers(2**63)),
+        )
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._start
+
+    @property
+    def seconds_left(self) -> float:
+        return math.inf if self.time_limit is None else self.time_limit - self.seconds
+
+    @property
+    def is_over(self) -> bool:
+        """Whether the law is found, or the budget spent."""
+        spent = self.engine.evaluations >= self._max_evals or self.seconds_left <= 0
+        return self.engine.solved or spent
+
+    def run(self, epochs: int | None = None, share: float = 1.0) -> None:
+        """Run so many epochs, on at most `share` of the budget; or else until the front stalls."""
+        engine = self.engine
+        last_epoch = math.inf if epochs is None else engine.epoch + epochs
+        evaluations = min(self._max_evals, engine.evaluations + int(share * self._max_evals))
+        deadline = self.seconds + min(self.seconds_left, share * (self.time_limit or math.inf))
+        while not self.is_over and engine.epoch < last_epoch:
+            stalled = epochs is None and engine.idle_evaluations >= self._patience
+            if stalled or engine.evaluations >= evaluations or self.seconds >= deadline:
+                return
+            engine.run_epoch(
+                evaluations - engine.evaluations, deadline - self.seconds, self.threads
+            )
+            if self._report is not None:
+                self._report(Progress(self.seconds, engine.evaluations, engine.best()))
+
+    def seed(self, guesses: Sequence[Sequence[str]]) -> None:
+        """Repair the guesses, and start new populations partly from them."""
+        self.engine.seed(guesses, self.settings.population, self.settings.seeded_share)
+
+    def finish(self) -> list[tuple[Expression, float]]:
+        """The best formula of each size, with its description length."""
+        return self.engine.front(max(self.seconds_left, FINISHING_SECONDS), self.threads)

@@ -1,0 +1,64 @@
+"""The internals of a search, which few users need to change."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, fields
+from numbers import Integral, Real
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Pass as `SymbolicRegressor(settings=Settings(...))`. docs/reference.md describes each."""
+
+    # The engine
+    islands: int = 16
+    patience: int = 2_000_000
+
+    # Seeding
+    weights: str | None = None
+    seed_epoch: int = 7
+    chunks: int = 4
+    chunk_rows: int = 200
+    beam_width: int = 8
+    population: int = 12
+    seeded_share: float = 0.67
+
+    # SymbolicDPO
+    cycles: int = 4
+    cycle_epochs: int = 4
+    m1: int = 4
+    m2: int = 3
+    first_beta: float = 0.01
+    beta_growth: float = 5.0
+    dpo_steps: int = 3
+    learning_rate: float = 3e-4
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            value = getattr(self, field.name)
+            if field.type == "int":
+                require_whole(field.name, value, 0 if field.name == "seed_epoch" else 1)
+            elif field.type == "float":
+                require_positive(field.name, value)
+        if self.seeded_share > 1:
+            raise ValueError(f"seeded_share must be at most 1, not {self.seeded_share}")
+        if self.m2 >= self.m1:
+            raise ValueError(f"m2 must be less than m1, but they are {self.m2} and {self.m1}")
+
+    @property
+    def betas(self) -> list[float]:
+        """DPO's beta in each cycle."""
+        return [self.first_beta * self.beta_growth**cycle for cycle in range(self.cycles)]
+
+
+def require_whole(name: str, value: object, least: int) -> int:
+    if not isinstance(value, Integral) or int(value) < least:
+        raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}")
+    return int(value)
+
+
+def require_positive(name: str, value: object) -> float:
+    if not isinstance(value, Real) or not 0 < float(value) < math.inf:
+        raise ValueError(f"{name} must be a number above 0, not {value!r}")
+    return float(value)
