@@ -36,4 +36,18 @@ const std::vector<const Kernels*>& available_kernels() {
     return available;
 }
 
+double dot_product(const double* a, const double* b, std::size_t rows) {
+    double sum = 0;
+    best_kernels().add_dots(a, b, 0, 1, &sum, rows);
+    return sum;
+}
+
+void multiply_rows(const double* a, const double* b, double* out, std::size_t rows) {
+    best_kernels().doubles.of[index(Op::mul)][index(Layout::rows)](a, b, 0, out, rows);
+}
+
+void multiply_rows(const double* a, double b, double* out, std::size_t rows) {
+    best_kernels().doubles.of[index(Op::mul)][index(Layout::scalar_right)](a, nullptr, b, out, rows);
+}
+
 }  // namespace symcore

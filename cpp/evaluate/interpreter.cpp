@@ -5,11 +5,6 @@
 namespace symcore {
 namespace {
 
-template <class Enum>
-constexpr std::size_t index(Enum value) {
-    return static_cast<std::size_t>(value);
-}
-
 template <class T>
 const ValueKernels<T>& value_kernels(const Kernels& kernels) {
     if constexpr (std::is_same_v<T, float>) {
@@ -21,15 +16,6 @@ const ValueKernels<T>& value_kernels(const Kernels& kernels) {
 
 double scalar_of(const Instruction& step, std::span<const double> unknowns) {
     return step.unknown == not_unknown ? step.scalar : step.scalar * unknowns[index(step.unknown)];
-}
-
-void multiply(const Kernels& kernels, const double* a, const double* b, double* out,
-              std::size_t rows) {
-    kernels.doubles.of[index(Op::mul)][index(Layout::rows)](a, b, 0, out, rows);
-}
-
-void multiply(const Kernels& kernels, const double* a, double b, double* out, std::size_t rows) {
-    kernels.doubles.of[index(Op::mul)][index(Layout::scalar_right)](a, nullptr, b, out, rows);
 }
 
 }  // namespace
@@ -121,15 +107,15 @@ void Interpreter<T>::pull_back(const Program& program, const Block<T>& inputs, s
         if (step.op == Op::monomial) {
             // Every derivative of a monomial is a multiple of its value.
             double* common = values_[at];
-            multiply(*kernels_, adjoint, common, common, rows);
+            multiply_rows(adjoint, common, common, rows);
             if (step.unknown != not_unknown) {
                 const std::size_t unknown = index(step.unknown);
-                multiply(*kernels_, common, 1 / unknowns[unknown], jacobian[unknown], rows);
+                multiply_rows(common, 1 / unknowns[unknown], jacobian[unknown], rows);
             }
             const Program::Monomial& monomial = program.monomials[step.monomial];
             for (std::size_t k = monomial.first_logarithm; k < monomial.end; ++k) {
                 if (const auto& part = program.parts[k]; part.unknown != not_unknown) {
-                    multiply(*kernels_, common, inputs[part.column], jacobian[index(part.unknown)],
+                    multiply_rows(common, inputs[part.column], jacobian[index(part.unknown)],
                              rows);
                 }
             }
@@ -138,7 +124,7 @@ void Interpreter<T>::pull_back(const Program& program, const Block<T>& inputs, s
         if (step.unknown != not_unknown) {
             double* column = jacobian[index(step.unknown)];
             const std::size_t side = step.layout == Layout::scalar_left ? 0 : 1;
-            multiply(*kernels_, pull(side, column), step.scalar, column, rows);
+            multiply_rows(pull(side, column), step.scalar, column, rows);
         }
         if (step.op != Op::constant && step.layout != Layout::scalar_left) {
             pull_into(0, step.left);

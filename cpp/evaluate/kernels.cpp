@@ -180,6 +180,21 @@ void subtract_columns_kernel(const double* weights, const double* columns, std::
     });
 }
 
+void deflate_kernel(const double* direction, const double* shares, double* columns,
+                    std::size_t stride, std::size_t count, double* squares, std::size_t rows) {
+    for (std::size_t k = 0; k < count; ++k) {
+        double* const column = columns + k * stride;
+        const Doubles share(shares[k]);
+        Doubles sum(0);
+        store_rows(column, rows, [&](std::size_t row) {
+            const Doubles left = xsimd::fnma(share, load(direction, row), load(column, row));
+            sum = xsimd::fma(left, left, sum);
+            return left;
+        });
+        squares[k] = xsimd::reduce_add(sum);
+    }
+}
+
 template <Op op, Layout layout>
 constexpr void enter_layout(Kernels& table) {
     constexpr auto row = static_cast<std::size_t>(op);
@@ -212,7 +227,8 @@ constexpr Kernels make_kernels(std::index_sequence<op...> /*operators*/) {
     table.residual = residual_kernel;
     table.add_dots = add_dots_kernel;
     table.subtract_columns = subtract_columns_kernel;
-    return table;
+    table.deflate = deflate_kernel;
+ return table;
 }
 
 }  // namespace

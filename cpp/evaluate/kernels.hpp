@@ -16,6 +16,11 @@ inline constexpr std::size_t widest_vector = 64;
 enum class Layout : std::uint8_t { rows, scalar_left, scalar_right };
 inline constexpr std::size_t layout_count = 3;
 
+template <class Enum>
+constexpr std::size_t index(Enum value) {
+    return static_cast<std::size_t>(value);
+}
+
 // These tables are plain arrays: the files that fill them must not instantiate library templates.
 // NOLINTBEGIN(modernize-avoid-c-arrays)
 
@@ -69,6 +74,10 @@ struct Kernels {
     /// out -= sum(weights[k] * (columns + k * stride))
     void (*subtract_columns)(const double* weights, const double* columns, std::size_t stride,
                              std::size_t count, double* out, std::size_t rows);
+
+    /// Takes shares[k] * direction from each column k, and writes its new squared length.
+    void (*deflate)(const double* direction, const double* shares, double* columns,
+                    std::size_t stride, std::size_t count, double* squares, std::size_t rows);
 };
 
 // NOLINTEND(modernize-avoid-c-arrays)
@@ -77,5 +86,9 @@ struct Kernels {
 [[nodiscard]] const std::vector<const Kernels*>& available_kernels();
 
 [[nodiscard]] inline const Kernels& best_kernels() { return *available_kernels().front(); }
+
+[[nodiscard]] double dot_product(const double* a, const double* b, std::size_t rows);
+void multiply_rows(const double* a, const double* b, double* out, std::size_t rows);
+void multiply_rows(const double* a, double b, double* out, std::size_t rows);
 
 }  // namespace symcore

@@ -151,7 +151,7 @@ bool Engine::solved() const {
     if (front_.empty() || !front_.best().exact) {
         return false;
     }
-    const std::uint64_t extra_terms = std::min<std::size_t>(front_.best().terms - 1, 6);
+    const std::uint64_t extra_terms = std::min<std::size_t>(front_.best().terms - 1, 12);
     return idle_evaluations() >= simplifying_evaluations * extra_terms * extra_terms;
 }
 

@@ -8,6 +8,7 @@
 
 #include "evolve/knob.hpp"
 #include "evolve/lexicase.hpp"
+#include "evolve/parts.hpp"
 #include "expression/normal_form.hpp"
 #include "fit/power_law.hpp"
 
@@ -20,41 +21,6 @@ constexpr std::array<std::size_t, 16> term_limits{2, 2, 3, 3, 3, 3, 4, 4, 4, 4, 
 constexpr std::size_t random_founders = 2;
 constexpr int starts_per_seed = 24;
 
-/// An approximation's exponents point along the law's own groups: (1.4, 1.3, -1.4) gives (1, 1,
-/// -1).
-Exponents nearest_group(std::span<const Parameter> exponents) {
-    double largest = 0;
-    for (const Parameter& exponent : exponents) {
-        largest = std::max(largest, std::abs(exponent.value));
-    }
-    Exponents best;
-    double least_error = no_fit;
-    for (const double top : {1.0, 2.0, 3.0}) {
-        Exponents group;
-        double error = 0.1 * top;
-        for (const Parameter& exponent : exponents) {
-            const double scaled = exponent.value / largest * top;
-            error += std::abs(scaled - std::round(scaled));
-            if (std::round(scaled) != 0) {
-                group.push_back({std::round(scaled), false, exponent.variable});
-            }
-        }
-        if (error < least_error) {
-            least_error = error;
-            best = std::move(group);
-        }
-    }
-    return best;
-}
-
-void add_groups(const Tree& tree, std::vector<Exponents>& groups) {
-    for (std::size_t node = 0; node < tree.size(); ++node) {
-        if (tree[node].op == Op::monomial && tree.parameters(node).size() > 1) {
-            groups.push_back(nearest_group(tree.parameters(node).subspan(1)));
-        }
-    }
-}
-
 }  // namespace
 
 Island::Island(const Problem& problem, const Rules& rules, std::uint64_t seed, std::size_t number)
@@ -62,7 +28,8 @@ Island::Island(const Problem& problem, const Rules& rules, std::uint64_t seed, s
       number_(number),
       random_(seed, number + 1),
       sampler_(problem.domain(), rules.functions(), random_),
-      refiner_(problem, rules) {
+      refiner_(problem, rules), solver_(refiner_, sampler_, rules) {
+ std::ranges::copy(rewrites(), std::back_inserter(variations_));
     std::ranges::copy(classic_variations(), std::back_inserter(variations_));
     std::ranges::copy(shape_variations(), std::back_inserter(variations_));
 }
@@ -70,17 +37,19 @@ Island::Island(const Problem& problem, const Rules& rules, std::uint64_t seed, s
 void Island::run(std::uint64_t evaluations, const Front& shared, Cancellation& cancellation) {
     while (this->evaluations() < evaluations && !cancellation.requested()) {
         refiner_.objective().charge(rows_per_evaluation);  // even a child that is stillborn
-        if (!shared.empty() && shared.best().exact) {
+        if (!shared.empty() && shared.best().exact && (number_ % 2 == 0 || shared.best().terms < 4)) {
             const bool improved =
                 !discoveries_.empty() && discoveries_.best().length < shared.best().length;
             simplify(Candidate(improved ? discoveries_.best() : shared.best()));
-        } else if (!discoveries_.empty() && discoveries_.best().exact) {
+        } else if (!discoveries_.empty() && discoveries_.best().exact && !shared.best().exact) {
             return;
         } else if (!founders_.empty()) {
             settle(std::move(founders_.front()));
             founders_.pop_front();
         } else if (archive_.empty() || idle_children_ > K(PATIENCE, 40) * regime_.most_terms) {
             restart(shared);
+        } else if (solver_evaluations_ < K(DIRECT, 0.2) * this->evaluations()) {
+            solve_directly(shared);
         } else {
             breed(shared);
         }
@@ -112,7 +81,9 @@ void Island::restart(const Front& shared) {
     regime_.most_terms =
         lives_ == 0 ? term_limits[number_ * 5 % term_limits.size()] : random_.pick(term_limits);
     regime_.relaxes_inside = random_.chance(K(INSIDE, 0.45));
-    regime_.careful = random_.chance(K(CAREFUL, 0.5));
+    regime_.plain = !regime_.relaxes_inside && random_.chance(K(PLAIN, 0.6));
+ regime_.group_reuse = random_.chance(K(FOCUS, 0.4)) ? 0.85 : 0.3;
+ regime_.careful = random_.chance(K(CAREFUL, 0.5));
     ++lives_;
     archive_.clear();
     finished_.clear();
@@ -147,28 +118,87 @@ void Island::settle(Founder founder) {
 
 void Island::breed(const Front& shared) {
     ++idle_children_;
-    const Tree& parent = select_parent().tree;
+    Tree parent = select_parent().tree;
     const Tree& mate = random_.pick(archive_.members()).candidate.tree;
     std::vector<Exponents> groups;
+    std::vector<Tree> bases;
     add_groups(parent, groups);
-    if (!shared.empty()) {
-        add_groups(shared.best().tree, groups);
+    add_groups(random_.chance(0.7) ? shared.best().tree : mate, groups);
+    if (groups.empty() && parent.parameters(monomial_of(parent, 0)).size() > 1) {
+        add_groups(Tree::monomial({1}) + parent, groups);
     }
-    sampler_.set_groups(std::move(groups));
+    add_bases(parent, sampler_.domain(), bases);
+    sampler_.set_groups(std::move(groups), regime_.group_reuse);
+    sampler_.set_bases(std::move(bases));
+    if (count_terms(parent) > 1 && random_.chance(count_terms(parent) >= regime_.most_terms ? K(RUIN1, 0.5) : K(RUIN, 0.1))) {
+        parent = ruined(parent);
+        offer(vary(parent, mate, random_.pick_by_weight(shape_variations())));
+        return;
+    }
     offer(vary(parent, mate, random_.pick_by_weight(variations_)));
+}
+
+/// The parent without some factors or terms that share a variable, for a shape to take their place.
+Tree Island::ruined(const Tree& parent) {
+    const Domain& domain = sampler_.domain();
+    Tree tree = parent;
+    std::vector<bool> lost(domain.size());
+    for (int cuts = random_.one_of({1, 1, 2, 4}), tries = 0; cuts > 0 && tries < 8; ++tries) {
+        const Sites sites(tree);
+        const bool is_factor = !sites.factors.empty() && random_.chance(0.65);
+        const std::size_t node = random_.pick(is_factor ? sites.factors : sites.terms);
+        std::vector<bool> held(domain.size());
+        mark_variables(tree, node, held);
+        bool related = tries == 0;
+        for (std::size_t variable = 0; variable < held.size(); ++variable) {
+            related = related || (held[variable] && lost[variable]);
+        }
+        if (related && (is_factor || std::ranges::count(sites.sums, node) == 0)) {
+            mark_variables(tree, node, lost);
+            tree = normal_form(tree.replaced(node, Tree::monomial({is_factor ? 1.0 : 0.0})), domain);
+            --cuts;
+        }
+    }
+    Tree scaled = relax(tree, Freedom::outer_coefficients, domain);
+    fit(scaled, refiner_.objective(), refiner_.screen(Noise::absolute), linear_solve);
+    return normal_form(scaled, domain);
+}
+
+void Island::solve_directly(const Front& shared) {
+    const std::uint64_t before = evaluations();
+    const Tree& parent = random_.chance(0.4) ? shared.best().tree : select_parent().tree;
+    const Tree child = solver_.propose(parent, random_.one_of({4, 7, 10, 14}));
+    if (!child.empty()) {
+        offer(normal_form(child, sampler_.domain(), Factoring::never), Freedom::coefficients);
+    }
+    solver_evaluations_ += 1 + evaluations() - before;
 }
 
 /// Looks for a shorter way to write a formula that already fits exactly.
 void Island::simplify(const Candidate& exact) {
     refiner_.set_noise(exact.noise);
-    regime_ = {.most_terms = exact.terms, .relaxes_inside = random_.chance(0.5), .careful = false};
+    regime_ = {.most_terms = exact.terms, .relaxes_inside = random_.chance(0.5), .careful = false, .plain = false};
     archive_.clear();
-    const Breeding breeding(exact.tree, exact.tree, sampler_);
-    const Variation* variation = &random_.pick_by_weight(variations_);
+    if (exact.terms > 2 && solver_evaluations_ < K(DIRECT, 0.2) * evaluations()) {
+        const std::uint64_t before = evaluations();
+        offer(solver_.propose(exact.tree, exact.terms + 1));
+        solver_evaluations_ += 1 + evaluations() - before;
+        return;
+    }
+    archive_.offer(exact);
+    std::vector<Exponents> groups;
+    add_groups(exact.tree, groups);
+    sampler_.set_groups(std::move(groups), 0.7);
+    sampler_.set_bases({});
+    if (random_.chance(0.3)) {
+        offer(vary(ruined(exact.tree), exact.tree, random_.pick_by_weight(shape_variations())));
+        return;
+    }
+    const Variation* variation = &random_.pick_by_weight(random_.chance(0.4) ? rewrites() : variations_);
     while (variation->many_starts && random_.chance(0.7)) {
         variation = &random_.pick_by_weight(variations_);
     }
-    offer(variation->apply(breeding));
+    offer(variation->apply(Breeding(exact.tree, exact.tree, sampler_)));
 }
 
 const Candidate& Island::select_parent() {
@@ -248,8 +278,7 @@ void Island::offer(const Tree& child) {
         return;
     }
     const Tree normal = normal_form(child, sampler_.domain(), Factoring::never);
-    const Kind kind(normal);
-    if (kind.terms > regime_.most_terms) {
+    if (count_terms(normal) > regime_.most_terms) {
         return;
     }
     Freedom freedom = Freedom::outer_exponents;
@@ -258,6 +287,11 @@ void Island::offer(const Tree& child) {
     } else if (normal[0].op == Op::add && random_.chance(K(RIGID, 0.3))) {
         freedom = Freedom::coefficients;
     }
+    offer(normal, freedom);
+}
+
+void Island::offer(const Tree& normal, Freedom freedom) {
+    const Kind kind(normal);
     Fitted screened = refiner_.screen_child(normal, freedom, random_);
     if (screened.loss == no_fit) {
         return;
@@ -277,19 +311,21 @@ void Island::offer(const Tree& child) {
             return;
         }
     }
-    if (auto candidate = refiner_.finish(std::move(screened), regime_.careful)) {
+    if (auto candidate = refiner_.finish(std::move(screened), regime_.careful, regime_.plain)) {
         keep(std::move(*candidate));
     }
 }
 
 void Island::keep(Candidate candidate) {
     const double progress = 0.02 * static_cast<double>(refiner_.all_rows().rows);
-    if (candidate.length < length_at_last_progress_ - progress) {
+    if (candidate.terms <= regime_.most_terms && candidate.length < length_at_last_progress_ - progress) {
         length_at_last_progress_ = candidate.length;
         idle_children_ = 0;
     }
     discoveries_.offer(candidate);
-    archive_.offer(std::move(candidate));
+    if (candidate.terms <= regime_.most_terms + 1) {
+ archive_.offer(std::move(candidate));
+}
 }
 
 }  // namespace symcore

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "evolve/archive.hpp"
+#include "evolve/direct_solver.hpp"
 #include "evolve/front.hpp"
 #include "evolve/lookahead.hpp"
 #include "evolve/refiner.hpp"
@@ -46,16 +47,21 @@ private:
         std::size_t most_terms = 0;
         bool relaxes_inside = false;  // whether exponents inside brackets and functions are freed
         bool careful = false;
+ bool plain = false;
+ double group_reuse = 0.35;
     };
 
     void restart(const Front& shared);
     void settle(Founder founder);
     void breed(const Front& shared);
-    void simplify(const Candidate& exact);
+    void solve_directly(const Front& shared);
+ [[nodiscard]] Tree ruined(const Tree& parent);
+ void simplify(const Candidate& exact);
     [[nodiscard]] const Candidate& select_parent();
     [[nodiscard]] Tree vary(const Tree& parent, const Tree& mate, const Variation& variation);
     [[nodiscard]] Tree with_best_start(const Tree& shape);
     void offer(const Tree& child);
+ void offer(const Tree& normal, Freedom freedom);
     void keep(Candidate candidate);
 
     const Rules* rules_;
@@ -63,10 +69,12 @@ private:
     Random random_;
     TreeSampler sampler_;
     Refiner refiner_;
-    Lookahead lookahead_;
+    DirectSolver solver_;
+ Lookahead lookahead_;
     std::vector<Variation> variations_;
 
-    std::size_t lives_ = 0;
+    std::uint64_t solver_evaluations_ = 0;
+ std::size_t lives_ = 0;
     Regime regime_;
     std::deque<Founder> founders_;
     Archive archive_;

@@ -29,11 +29,10 @@ bool Lookahead::set_parent(const Tree& relaxed, Objective& objective, Sample sam
     for (std::size_t k = 0; k < unknowns; ++k) {
         double* const column = basis_[rank_];
         std::copy_n(jacobian[k], rows_, column);
-        const double before = dot(column, column);
+        const double before = square(column);
         if (const double after = project(column); after > dependent * before) {
-            const double scale = 1 / std::sqrt(after);
-            std::transform(column, column + rows_, column, [scale](double x) { return x * scale; });
-            ++rank_;
+            multiply_rows(column, 1 / std::sqrt(after), column, rows_);
+++rank_;
         }
     }
     std::copy_n(residual_[0], rows_, basis_[rank_]);
@@ -50,7 +49,7 @@ double Lookahead::promise(const Tree& child, Objective& objective) {
     shares_.assign(rank_ + 1, 0);
     kernels_->add_dots(change, basis_[0], stride, rank_ + 1, shares_.data(), rows_);
 
-    const double whole = dot(change, change);
+    const double whole = square(change);
     double outside = whole;
     for (std::size_t k = 0; k < rank_; ++k) {
         outside -= shares_[k] * shares_[k];
@@ -62,13 +61,7 @@ double Lookahead::project(double* vector) {
     shares_.assign(rank_, 0);
     kernels_->add_dots(vector, basis_[0], stride, rank_, shares_.data(), rows_);
     kernels_->subtract_columns(shares_.data(), basis_[0], stride, rank_, vector, rows_);
-    return dot(vector, vector);
-}
-
-double Lookahead::dot(const double* a, const double* b) const {
-    double sum = 0;
-    kernels_->add_dots(a, b, stride, 1, &sum, rows_);
-    return sum;
+    return square(vector);
 }
 
 }  // namespace symcore

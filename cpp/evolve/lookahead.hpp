@@ -22,7 +22,7 @@ public:
 private:
     /// Takes the tangent space out of `vector`, and returns its squared length.
     double project(double* vector);
-    double dot(const double* a, const double* b) const;
+    double square(const double* vector) const { return dot_product(vector, vector, rows_); }
 
     const Kernels* kernels_ = &best_kernels();
     Sample sample_{};

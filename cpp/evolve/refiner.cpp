@@ -71,13 +71,13 @@ Fitted Refiner::screen_child(const Tree& normal, Freedom freedom, Random& random
     return {std::move(relaxed), loss};
 }
 
-std::optional<Candidate> Refiner::finish(Fitted child, bool careful) {
+std::optional<Candidate> Refiner::finish(Fitted child, bool careful, bool plain) {
     const Sample sample = careful ? all_rows() : screen();
     child.loss = fit(child.tree, objective_, sample, from_nearby);
     if (child.loss == no_fit) {
         return std::nullopt;
     }
-    child = snap_exponents(std::move(child), objective_, sample, !rules_->allows(Op::pow));
+    child = snap_exponents(std::move(child), objective_, sample, plain || !rules_->allows(Op::pow));
     child.loss = fit(child.tree, objective_, all_rows(), from_nearby);
     if (child.loss == no_fit) {
         return std::nullopt;

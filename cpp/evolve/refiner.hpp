@@ -40,7 +40,7 @@ public:
 
     /// Snaps a screened child and fits it to all rows. A `careful` finish snaps on all rows too,
     /// where a weak effect can be told from noise.
-    [[nodiscard]] std::optional<Candidate> finish(Fitted child, bool careful);
+    [[nodiscard]] std::optional<Candidate> finish(Fitted child, bool careful, bool plain);
 
     /// Fits the free numbers of a tree in normal form to all rows, and scores it if it is allowed.
     [[nodiscard]] std::optional<Candidate> assess(Tree normal, Effort effort);

@@ -58,4 +58,7 @@ struct Variation {
 /// Mutations that insert a whole shape, such as *(1 + M)**p or *exp(M).
 [[nodiscard]] std::span<const Variation> shape_variations();
 
+/// Other ways to write the parent, which may be shorter or may open other paths.
+[[nodiscard]] std::span<const Variation> rewrites();
+
 }  // namespace symcore

@@ -41,4 +41,9 @@ using Domain = std::vector<Column>;
     return sum;
 }
 
+/// The same for a whole monomial, given its parameters.
+[[nodiscard]] inline double log_typical(std::span<const Parameter> monomial, const Domain& domain) {
+    return std::log(std::abs(monomial.front().value)) + log_size(monomial.subspan(1), domain);
+}
+
 }  // namespace symcore

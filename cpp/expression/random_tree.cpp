@@ -5,10 +5,12 @@
 #include <cmath>
 #include <numbers>
 
+#include "expression/sites.hpp"
+
 namespace symcore {
 namespace {
 
-constexpr double group_reuse = 0.35;
+constexpr double base_reuse = 0.12;
 constexpr double unit_coefficients = 0.6;  // how often the columns' own units are tried
 constexpr double function_share = 0.55;    // of factors, against brackets
 
@@ -35,7 +37,7 @@ void TreeSampler::add_variable(Exponents& exponents, double size) {
 Exponents TreeSampler::exponents() {
     Exponents exponents;
     int additions = 0;
-    if (!groups_.empty() && random_.chance(group_reuse)) {
+    if (!groups_.empty() && random_.chance(group_reuse_)) {
         exponents = random_.pick(groups_);
         const double power = random_.one_of({1.0, 1.0, 1.0, -1.0, -1.0, 2.0, -2.0});
         for (Parameter& exponent : exponents) {
@@ -53,13 +55,13 @@ Exponents TreeSampler::exponents() {
 }
 
 Parameter TreeSampler::coefficient(std::span<const Parameter> exponents) {
-    const double log_typical = log_size(exponents, domain_);
+    const double natural = log_size(exponents, domain_);
     double size = 0;
-    if (log_typical > -6 && log_typical < 4 && random_.chance(unit_coefficients)) {
+    if (natural > -6 && natural < 4 && random_.chance(unit_coefficients)) {
         constexpr double pi = std::numbers::pi;
         size = random_.chance(0.7) ? 1 : random_.one_of({0.5, 0.5, 2.0, 2.0, pi, 2 * pi});
     } else {
-        size = random_.log_uniform(0.07, 5) * std::exp(-log_typical);
+        size = random_.log_uniform(0.07, 5) * std::exp(-natural);
     }
     return {random_.sign() * size, true};
 }
@@ -88,6 +90,16 @@ Tree TreeSampler::difference() {
 }
 
 Tree TreeSampler::argument() {
+    if (!bases_.empty() && random_.chance(base_reuse)) {
+        const Tree& base = random_.pick(bases_);
+        Exponents outer = random_.chance(0.5) ? exponents() : Exponents{};
+        Parameter scale = coefficient(outer);
+        if (const double size = log_typical(base.parameters(monomial_of(base, 0)), domain_);
+            is_bracket(base, 0) && std::abs(size) > 3) {
+            scale.value *= std::exp(-size);
+        }
+        return Tree::monomial(scale, outer) * base;
+    }
     if (domain_.size() > 1 && random_.chance(0.1)) {
         return difference();
     }

@@ -23,7 +23,13 @@ public:
     [[nodiscard]] bool has_functions() const { return !functions_.empty(); }
 
     /// Products of variables that later monomials often reuse, as laws reuse their groups.
-    void set_groups(std::vector<Exponents> groups) { groups_ = std::move(groups); }
+    void set_groups(std::vector<Exponents> groups, double reuse = 0.35) {
+        groups_ = std::move(groups);
+        group_reuse_ = reuse;
+    }
+
+    /// Functions and brackets that later arguments sometimes hold.
+    void set_bases(std::vector<Tree> bases) { bases_ = std::move(bases); }
 
     /// A few variables with small whole exponents.
     Exponents exponents();
@@ -66,6 +72,8 @@ private:
     std::vector<Weighted> functions_;
     Random& random_;
     std::vector<Exponents> groups_;
+ double group_reuse_ = 0;
+ std::vector<Tree> bases_;
 };
 
 /// The exact monomial 1.

@@ -12,7 +12,7 @@ METHODS = ("gp", "pigp", "dpo")
 DEFAULT_METHOD = "pigp"
 DEFAULT_MAXSIZE = 60
 DEFAULT_BINARY_OPERATORS = ("+", "-", "*", "/", "^")
-DEFAULT_UNARY_OPERATORS = ("sqrt", "exp", "log", "sin", "cos", "tanh", "asin")
+DEFAULT_UNARY_OPERATORS = ("sqrt", "exp", "log", "sin", "cos", "tanh", "asin", "acos", "atan")
 LARGEST_MAXSIZE = 1000
 
 _SYMBOLS = {"+": "add", "-": "sub", "*": "mul", "/": "div", "^": "pow", "**": "pow"}
