@@ -19,7 +19,7 @@ std::span<const double> span_of(const Vector& vector) {
     return {vector.data(), static_cast<std::size_t>(vector.size())};
 }
 
-Rules rules_of(const std::vector<std::string>& operator_names, std::size_t maxsize) {
+Rules rules_of(const std::vector<std::string>& operator_names, std::size_t maxsize, const std::vector<std::string>& without) {
     std::vector<Op> allowed;
     for (const std::string& name : operator_names) {
         const std::optional<Op> op = find_operator(name);
@@ -28,7 +28,11 @@ Rules rules_of(const std::vector<std::string>& operator_names, std::size_t maxsi
         }
         allowed.push_back(*op);
     }
-    return {allowed, maxsize};
+    Parts unused;
+    for (std::size_t part = 0; part < part_names.size(); ++part) {
+        unused[part] = std::ranges::count(without, part_names[part]) > 0;
+    }
+    return {allowed, maxsize, unused};
 }
 
 /// The engine, with the arrays that it reads.
@@ -36,12 +40,12 @@ class BoundEngine {
 public:
     BoundEngine(py::array_t<double> inputs, Vector y, std::optional<Vector> weights,
                 std::vector<std::string> names, const std::vector<std::string>& operator_names,
-                std::size_t maxsize, std::size_t islands, std::uint64_t seed)
+                std::size_t maxsize, const std::vector<std::string>& without, std::size_t islands, std::uint64_t seed)
         : inputs_(std::move(inputs)),
           y_(std::move(y)),
           weights_(std::move(weights)),
           names_(std::move(names)),
-          engine_(checked_data(islands), rules_of(operator_names, maxsize), islands, seed) {}
+          engine_(checked_data(islands), rules_of(operator_names, maxsize, without), islands, seed) {}
 
     [[nodiscard]] const Engine& engine() const { return engine_; }
 
@@ -62,12 +66,9 @@ public:
         engine_.seed(seeds, size, share);
     }
 
-    [[nodiscard]] std::optional<Expression> best() const {
-        const Front& front = engine_.front();
-        return front.empty() ? std::nullopt : std::optional(expression_of(front.best()));
-    }
+    [[nodiscard]] Expression best() const { return expression_of(engine_.front().best()); }
 
-    [[nodiscard]] std::vector<std::pair<Expression, double>> front(double seconds,
+[[nodiscard]] std::vector<std::pair<Expression, double>> front(double seconds,
                                                                    std::size_t threads) const {
         Front polished;
         run_interruptibly(
@@ -136,10 +137,11 @@ auto of_engine(const BoundEngine& self) {
 }  // namespace
 
 void bind_engine(py::module_& module) {
+ module.attr("PARTS") = part_names;
     py::class_<BoundEngine>(module, "Engine")
         .def(py::init<py::array_t<double>, Vector, std::optional<Vector>, std::vector<std::string>,
-                      const std::vector<std::string>&, std::size_t, std::size_t, std::uint64_t>(),
-             "X"_a, "y"_a, "weights"_a, "names"_a, "operators"_a, "maxsize"_a, "islands"_a,
+                      const std::vector<std::string>&, std::size_t, const std::vector<std::string>&, std::size_t, std::uint64_t>(),
+             "X"_a, "y"_a, "weights"_a, "names"_a, "operators"_a, "maxsize"_a, "without"_a, "islands"_a,
              "seed"_a)
         .def("run_epoch", &BoundEngine::run_epoch, "most_evaluations"_a, "seconds"_a, "threads"_a)
         .def("seed", &BoundEngine::seed, "guesses"_a, "population"_a, "share"_a)

@@ -36,6 +36,10 @@ const std::vector<const Kernels*>& available_kernels() {
     return available;
 }
 
+void apply_to_rows(Op unary, double* values, std::size_t rows) {
+    best_kernels().doubles.of[index(unary)][index(Layout::rows)](values, values, 0, values, rows);
+}
+
 double dot_product(const double* a, const double* b, std::size_t rows) {
     double sum = 0;
     best_kernels().add_dots(a, b, 0, 1, &sum, rows);

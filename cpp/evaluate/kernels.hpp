@@ -90,5 +90,6 @@ struct Kernels {
 [[nodiscard]] double dot_product(const double* a, const double* b, std::size_t rows);
 void multiply_rows(const double* a, const double* b, double* out, std::size_t rows);
 void multiply_rows(const double* a, double b, double* out, std::size_t rows);
+void apply_to_rows(Op unary, double* values, std::size_t rows);
 
 }  // namespace symcore

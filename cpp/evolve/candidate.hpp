@@ -1,4 +1,4 @@
-// A formula that has been fitted and scored on all the problem's rows.
+// A formula that has been fitted and scored.
 #pragma once
 
 #include <array>
@@ -19,7 +19,8 @@ struct Candidate {
     double loss = no_fit;
     double length = no_fit;  // the description length
     bool exact = false;      // whether only rounding errors are left, on far more rows than numbers
-    std::size_t size = 0;    // of its written form
+    bool is_draft = false;  // whether its loss and length are estimates, from the screening rows
+ std::size_t size = 0;    // of its written form
     std::size_t terms = 0;
     double screen_loss = no_fit;  // on the rows that children are first fitted to
     std::array<float, most_cases> errors{};

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <stdexcept>
 #include <unordered_map>
+#include "evolve/knob.hpp"
 #include <utility>
 
 #include "expression/normal_form.hpp"
@@ -45,42 +47,51 @@ Engine::Engine(const Data& data, Rules rules, std::size_t islands, std::uint64_t
     : data_(data),
       rules_(std::move(rules)),
       rows_(sample_rows(data.inputs, seed)),
-      problem_(search_problem(data, rows_)) {
-    for (std::size_t number = 0; number < islands; ++number) {
-        islands_.push_back(std::make_unique<Island>(problem_, rules_, seed, number));
+      problem_(search_problem(data, rows_)),
+      front_(front_of_mean(problem_, rules_)) {
+    if (front_.empty()) {
+        throw std::invalid_argument("y is too large or too small to fit; rescale it");
     }
-    // However early the search is stopped, it has an answer: the mean.
-    Refiner refiner(problem_, rules_);
-    refiner.set_noise(Noise::absolute);
-    const double start = std::ranges::max(problem_.y(), {}, [](double y) { return std::abs(y); });
-    if (auto mean = refiner.assess(Tree::monomial({start, true}), to_convergence)) {
-        front_.offer(*mean);
+    const std::size_t colonies = rules_.uses(Part::colonies) ? islands * K(COLONIES, 0.5) : 0;
+    for (std::size_t number = 0; number < islands; ++number) {
+        if (number < islands - colonies) {
+            islands_.push_back(std::make_unique<Island>(problem_, rules_, seed, number));
+        } else {
+            colonies_.push_back(std::make_unique<Colony>(problem_, rules_, seed, number));
+        }
     }
 }
 
 void Engine::run_epoch(std::uint64_t most_evaluations, std::size_t threads,
                        Cancellation& cancellation) {
-    const bool simplifying = !front_.empty() && front_.best().exact;
-    const std::uint64_t length = first_epoch_evaluations
-                                 << (simplifying ? 2 : std::min(epoch_, doublings));
-    const std::uint64_t share =
-        std::clamp<std::uint64_t>(most_evaluations / islands_.size(), 1, length);
+    const std::size_t colonies = epoch_ < K(FIRSTCOL, 5) ? 0 : colonies_.size();
+    const std::size_t count = islands_.size() + colonies;
+    const std::uint64_t length = first_epoch_evaluations << (front_.best().exact ? 2 : std::min(epoch_, doublings));
+    const std::uint64_t share = std::clamp<std::uint64_t>(most_evaluations / count, 1, length);
     quota_ += share;
-    parallel_for(islands_.size(), threads, [&](std::size_t number, std::size_t /*worker*/) {
-        Island& island = *islands_[number];
-        island.run(std::min(quota_, island.evaluations() + share), front_, cancellation);
-    });
+    colony_quota_ += colonies > 0 ? share : 0;
 
-    for (const auto& island : islands_) {
-        const Front discoveries = island->take_discoveries();
-        for (const auto& [size, candidate] : discoveries.by_size()) {
+    std::vector<Front> discoveries(count);
+    parallel_for(count, threads, [&](std::size_t number, std::size_t /*worker*/) {
+        const auto run = [&](auto& island, std::uint64_t quota) {
+            island.run(std::min(quota, island.evaluations() + share), front_, cancellation);
+            discoveries[number] = island.take_discoveries();
+        };
+        if (number < islands_.size()) {
+            run(*islands_[number], quota_);
+        } else {
+            run(*colonies_[number - islands_.size()], colony_quota_);
+        }
+    });
+    for (const Front& found : discoveries) {
+        for (const auto& [size, candidate] : found.by_size()) {
             front_.offer(candidate);
         }
     }
-    if (!front_.empty() &&
-        front_.best().length <
-            length_at_last_progress_ - (front_.best().exact ? 0.1 : clear_progress)) {
-        length_at_last_progress_ = front_.best().length;
+
+    const Candidate& best = front_.best();
+    if (best.length < length_at_last_progress_ - (best.exact ? 0.1 : clear_progress)) {
+        length_at_last_progress_ = best.length;
         last_progress_ = evaluations();
     }
     ++epoch_;
@@ -148,11 +159,15 @@ std::vector<Candidate> Engine::ranking() const {
 }
 
 bool Engine::solved() const {
-    if (front_.empty() || !front_.best().exact) {
+    if (!front_.best().exact) {
         return false;
     }
-    const std::uint64_t extra_terms = std::min<std::size_t>(front_.best().terms - 1, 12);
-    return idle_evaluations() >= simplifying_evaluations * extra_terms * extra_terms;
+    // A long formula may be a short one in disguise. One that only just passes for exact, with
+    // several fitted numbers, may be no more than a series.
+    const Candidate& best = front_.best();
+    const std::uint64_t extra_terms = std::min<std::size_t>(best.terms - 1, 12);
+    const bool is_suspect = best.tree.free_count() > 1 && best.loss > 1e-4 * problem_.target(best.noise).exact_loss;
+    return idle_evaluations() >= simplifying_evaluations * extra_terms * extra_terms * (is_suspect ? 20 : 1);
 }
 
 std::uint64_t Engine::evaluations() const {
@@ -160,7 +175,10 @@ std::uint64_t Engine::evaluations() const {
     for (const auto& island : islands_) {
         total += island->evaluations();
     }
-    return total;
+    for (const auto& colony : colonies_) {
+ total += colony->evaluations();
+}
+ return total;
 }
 
 }  // namespace symcore

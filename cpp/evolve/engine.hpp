@@ -10,6 +10,7 @@
 #include <optional>
 #include <vector>
 
+#include "evolve/colony.hpp"
 #include "evolve/front.hpp"
 #include "evolve/island.hpp"
 #include "evolve/rules.hpp"
@@ -20,7 +21,7 @@ namespace symcore {
 
 class Engine {
 public:
-    /// The data must outlive the engine.
+    /// The data must outlive the engine. Half of the islands are colonies.
     Engine(const Data& data, Rules rules, std::size_t islands, std::uint64_t seed);
     Engine(const Engine&) = delete;
     Engine(Engine&&) = delete;
@@ -31,7 +32,7 @@ public:
     /// One epoch, of about `most_evaluations` at the most.
     void run_epoch(std::uint64_t most_evaluations, std::size_t threads, Cancellation& cancellation);
 
-    /// Starts new populations of `size` on as many islands as the seeds need, up to half of them.
+    /// Starts new populations of `size` on as many islands as the seeds need.
     /// The seeds are `share` of each, and random trees the rest.
     void seed(const std::vector<Tree>& seeds, std::size_t size, double share);
 
@@ -47,7 +48,7 @@ public:
     [[nodiscard]] const Front& front() const { return front_; }
     [[nodiscard]] const Domain& domain() const { return problem_.domain(); }
     [[nodiscard]] const Island& island(std::size_t number) const { return *islands_.at(number); }
-    [[nodiscard]] std::size_t island_count() const { return islands_.size(); }
+    
     [[nodiscard]] std::size_t epoch() const { return epoch_; }
     [[nodiscard]] std::uint64_t evaluations() const;
 
@@ -60,9 +61,11 @@ private:
     std::vector<std::size_t> rows_;  // a random sample of the table's, whose start the search uses
     Problem problem_;
     std::vector<std::unique_ptr<Island>> islands_;
-    Front front_;
+    std::vector<std::unique_ptr<Colony>> colonies_;
+ Front front_;
     std::size_t epoch_ = 0;
     std::uint64_t quota_ = 0;  // the evaluations that each island should have made by now
+ std::uint64_t colony_quota_ = 0;
     std::uint64_t last_progress_ = 0;
     double length_at_last_progress_ = no_fit;
     std::size_t next_seeded_ = 0;

@@ -27,6 +27,20 @@ public:
     /// The candidate with the shortest description. The front must not be empty.
     [[nodiscard]] const Candidate& best() const { return by_size_.at(best_size_); }
 
+    /// The best that is no larger than `size`, or else the smallest. The front must not be empty.
+    [[nodiscard]] const Candidate& best_up_to(std::size_t size) const {
+        const Candidate* best = &by_size_.begin()->second;
+        for (auto next = by_size_.begin(); next != by_size_.end() && next->first <= size; ++next) {
+            best = next->second.length < best->length ? &next->second : best;
+        }
+        return *best;
+    }
+
+    /// The length of that one, or infinity if all are larger.
+    [[nodiscard]] double shortest_up_to(std::size_t size) const {
+        return empty() || by_size_.begin()->first > size ? no_fit : best_up_to(size).length;
+    }
+
     [[nodiscard]] const std::map<std::size_t, Candidate>& by_size() const { return by_size_; }
 
 private:

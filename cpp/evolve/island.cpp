@@ -3,13 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <iterator>
 #include <utility>
 
 #include "evolve/knob.hpp"
 #include "evolve/lexicase.hpp"
-#include "evolve/parts.hpp"
 #include "expression/normal_form.hpp"
+#include "fit/linear_models.hpp"
 #include "fit/power_law.hpp"
 
 namespace symcore {
@@ -19,7 +18,6 @@ namespace {
 constexpr std::array<std::size_t, 16> term_limits{2, 2, 3, 3, 3, 3, 4, 4, 4, 4, 5, 5, 6, 6, 8, 11};
 
 constexpr std::size_t random_founders = 2;
-constexpr int starts_per_seed = 24;
 
 }  // namespace
 
@@ -28,36 +26,39 @@ Island::Island(const Problem& problem, const Rules& rules, std::uint64_t seed, s
       number_(number),
       random_(seed, number + 1),
       sampler_(problem.domain(), rules.functions(), random_),
-      refiner_(problem, rules), solver_(refiner_, sampler_, rules) {
- std::ranges::copy(rewrites(), std::back_inserter(variations_));
-    std::ranges::copy(classic_variations(), std::back_inserter(variations_));
-    std::ranges::copy(shape_variations(), std::back_inserter(variations_));
-}
+      refiner_(problem, rules),
+      breeder_(refiner_, sampler_, rules),
+      sum_solver_(refiner_, sampler_, rules),
+      product_solver_(refiner_, sampler_, rules) {}
 
 void Island::run(std::uint64_t evaluations, const Front& shared, Cancellation& cancellation) {
+    shared_ = &shared;
     while (this->evaluations() < evaluations && !cancellation.requested()) {
         refiner_.objective().charge(rows_per_evaluation);  // even a child that is stillborn
-        if (!shared.empty() && shared.best().exact && (number_ % 2 == 0 || shared.best().terms < 4)) {
+        if (shared.best().exact && (number_ % 2 == 0 || shared.best().terms < 4)) {
             const bool improved =
                 !discoveries_.empty() && discoveries_.best().length < shared.best().length;
             simplify(Candidate(improved ? discoveries_.best() : shared.best()));
         } else if (!discoveries_.empty() && discoveries_.best().exact && !shared.best().exact) {
             return;
         } else if (!founders_.empty()) {
-            settle(std::move(founders_.front()));
+            settle(founders_.front());
             founders_.pop_front();
         } else if (archive_.empty() || idle_children_ > K(PATIENCE, 40) * regime_.most_terms) {
-            restart(shared);
-        } else if (solver_evaluations_ < K(DIRECT, 0.2) * this->evaluations()) {
-            solve_directly(shared);
+            restart();
+        } else if (regime_.careful && random_.chance(K(WIDEN, 0.02))) {
+            widen();
+        } else if (is_solvers_turn()) {
+            solve(random_.chance(0.4) ? shared.best().tree : select_parent().tree, random_.one_of<std::size_t>({4, 7, 10, 14}));
         } else {
-            breed(shared);
+            breed();
         }
     }
 }
 
 void Island::found(const std::vector<Tree>& seeds, std::size_t size, const Front& shared) {
-    restart(shared);
+    shared_ = &shared;
+    restart();
     founders_.resize(std::min<std::size_t>(1, size - seeds.size()));  // the power law
     for (const Tree& seed : seeds) {
         Tree shape = normal_form(seed, sampler_.domain(), Factoring::never);
@@ -71,103 +72,107 @@ void Island::found(const std::vector<Tree>& seeds, std::size_t size, const Front
 
 Front Island::take_discoveries() { return std::exchange(discoveries_, {}); }
 
-void Island::restart(const Front& shared) {
-    if (shared.empty() || lives_ == 0) {
+void Island::restart() {
+    const Candidate& champion = shared_->best();
+    if (lives_ == 0) {
         refiner_.set_noise(number_ % 2 == 0 ? Noise::relative : Noise::absolute);
     } else {
-        refiner_.set_noise(random_.chance(K(LEADER, 0.6)) ? shared.best().noise
-                                                          : random_.pick(noise_models));
+        refiner_.set_noise(random_.chance(K(LEADER, 0.6)) ? champion.noise : random_.pick(noise_models));
     }
     regime_.most_terms =
         lives_ == 0 ? term_limits[number_ * 5 % term_limits.size()] : random_.pick(term_limits);
     regime_.relaxes_inside = random_.chance(K(INSIDE, 0.45));
     regime_.plain = !regime_.relaxes_inside && random_.chance(K(PLAIN, 0.6));
- regime_.group_reuse = random_.chance(K(FOCUS, 0.4)) ? 0.85 : 0.3;
- regime_.careful = random_.chance(K(CAREFUL, 0.5));
+    regime_.group_reuse = random_.chance(K(FOCUS, 0.4)) ? 0.85 : 0.3;
+    regime_.careful = lives_ > 0 && champion.loss > K(NOISY, 1e-6) && random_.chance(K(CAREFUL, 0.5));
+    refiner_.set_screen_rows(regime_.careful ? K(CROWS, 256) : rows_per_evaluation);
     ++lives_;
     archive_.clear();
-    finished_.clear();
+    tried_.clear();
     founders_.clear();
     idle_children_ = 0;
     length_at_last_progress_ = no_fit;
     refiner_.choose_variables(random_);
 
-    founders_.push_back({power_law(refiner_.objective().problem(), refiner_.variables())});
+    if (rules_->uses(Part::relaxation)) {
+        founders_.push_back({power_law(refiner_.objective().problem(), refiner_.variables())});
+    }
     founders_.push_back({Tree::monomial({refiner_.objective().problem().y()[0], true})});
     for (std::size_t k = 0; k < random_founders; ++k) {
         founders_.push_back({sampler_.tree(1 + k)});
     }
-    if (!shared.empty() && random_.chance(K(MIGRATE, 0.3))) {
+    if (regime_.careful && refiner_.noise() == Noise::absolute && champion.loss > 1e-3 && random_.chance(0.3)) {
+        try_linear_models();
+    }
+    if (random_.chance(K(MIGRATE, 0.3))) {
         const Candidate* migrant = nullptr;
-        for (const auto& [size, candidate] : shared.by_size()) {
+        for (const auto& [size, candidate] : shared_->by_size()) {
             if (candidate.terms <= regime_.most_terms + 1 &&
                 (migrant == nullptr || candidate.length < migrant->length)) {
                 migrant = &candidate;
             }
         }
-        if (auto settled = migrant ? refiner_.assess(migrant->tree, from_nearby) : std::nullopt) {
+        if (auto settled = migrant != nullptr ? refiner_.assess(migrant->tree, from_nearby) : std::nullopt) {
             keep(std::move(*settled));
         }
     }
 }
 
-void Island::settle(Founder founder) {
-    offer(founder.is_seed ? with_best_start(founder.tree) : founder.tree);
+void Island::try_linear_models() {
+    std::vector<std::size_t> variables = random_.permutation(sampler_.domain().size());
+    variables.resize(std::min(variables.size(), most_unknowns - 1));
+    for (const Tree& model : linear_models(refiner_.objective(), variables, term_limits.back())) {
+        if (auto candidate = refiner_.assess(normal_form(model, sampler_.domain(), Factoring::never), linear_solve)) {
+            keep(std::move(*candidate));
+        }
+    }
+}
+
+void Island::settle(const Founder& founder) {
+    offer(founder.is_seed ? breeder_.with_best_start(founder.tree) : founder.tree);
     idle_children_ = 0;
 }
 
-void Island::breed(const Front& shared) {
+void Island::breed() {
     ++idle_children_;
-    Tree parent = select_parent().tree;
+    const Tree& parent = select_parent().tree;
     const Tree& mate = random_.pick(archive_.members()).candidate.tree;
-    std::vector<Exponents> groups;
-    std::vector<Tree> bases;
-    add_groups(parent, groups);
-    add_groups(random_.chance(0.7) ? shared.best().tree : mate, groups);
-    if (groups.empty() && parent.parameters(monomial_of(parent, 0)).size() > 1) {
-        add_groups(Tree::monomial({1}) + parent, groups);
-    }
-    add_bases(parent, sampler_.domain(), bases);
-    sampler_.set_groups(std::move(groups), regime_.group_reuse);
-    sampler_.set_bases(std::move(bases));
-    if (count_terms(parent) > 1 && random_.chance(count_terms(parent) >= regime_.most_terms ? K(RUIN1, 0.5) : K(RUIN, 0.1))) {
-        parent = ruined(parent);
-        offer(vary(parent, mate, random_.pick_by_weight(shape_variations())));
-        return;
-    }
-    offer(vary(parent, mate, random_.pick_by_weight(variations_)));
+    breeder_.learn_from(parent, random_.chance(0.7) ? shared_->best().tree : mate, regime_.group_reuse);
+    const std::size_t terms = count_terms(parent);
+    const bool rebuilds = terms > 1 && random_.chance(terms >= regime_.most_terms ? K(RUIN1, 0.5) : K(RUIN, 0.1));
+    offer(rebuilds ? breeder_.rebuild(parent) : breeder_.vary(parent, mate));
 }
 
-/// The parent without some factors or terms that share a variable, for a shape to take their place.
-Tree Island::ruined(const Tree& parent) {
+/// Stepwise regression on all rows, which finds the many weak effects of a real table.
+void Island::widen() {
+    const Candidate& parent = random_.chance(0.5) ? shared_->best_up_to(1 + random_.below(shared_->best().size + 1)) : select_parent();
     const Domain& domain = sampler_.domain();
-    Tree tree = parent;
-    std::vector<bool> lost(domain.size());
-    for (int cuts = random_.one_of({1, 1, 2, 4}), tries = 0; cuts > 0 && tries < 8; ++tries) {
-        const Sites sites(tree);
-        const bool is_factor = !sites.factors.empty() && random_.chance(0.65);
-        const std::size_t node = random_.pick(is_factor ? sites.factors : sites.terms);
-        std::vector<bool> held(domain.size());
-        mark_variables(tree, node, held);
-        bool related = tries == 0;
-        for (std::size_t variable = 0; variable < held.size(); ++variable) {
-            related = related || (held[variable] && lost[variable]);
-        }
-        if (related && (is_factor || std::ranges::count(sites.sums, node) == 0)) {
-            mark_variables(tree, node, lost);
-            tree = normal_form(tree.replaced(node, Tree::monomial({is_factor ? 1.0 : 0.0})), domain);
-            --cuts;
-        }
+    refiner_.choose_variables(random_);
+    const bool by_terms = random_.chance(0.7);
+    const Tree child = normal_form(by_terms ? breeder_.widen(parent.tree) : parent.tree, domain, Factoring::never);
+    const Freedom freedom = by_terms || !rules_->uses(Part::relaxation) ? Freedom::coefficients : Freedom::outer_exponents;
+    Tree relaxed = relax(child, freedom, domain, refiner_.variables());
+    if (std::optional<Candidate> candidate = refiner_.finish_carefully(std::move(relaxed), false)) {
+        keep(std::move(*candidate));
     }
-    Tree scaled = relax(tree, Freedom::outer_coefficients, domain);
-    fit(scaled, refiner_.objective(), refiner_.screen(Noise::absolute), linear_solve);
-    return normal_form(scaled, domain);
 }
 
-void Island::solve_directly(const Front& shared) {
+bool Island::is_solvers_turn() const {
+    return static_cast<double>(solver_evaluations_) < K(DIRECT, 0.4) * static_cast<double>(evaluations()) &&
+           (rules_->uses(Part::sums) || rules_->uses(Part::products));
+}
+
+void Island::solve(const Tree& parent, std::size_t most_terms) {
     const std::uint64_t before = evaluations();
-    const Tree& parent = random_.chance(0.4) ? shared.best().tree : select_parent().tree;
-    const Tree child = solver_.propose(parent, random_.one_of({4, 7, 10, 14}));
+ breeder_.learn_from(parent, shared_->best().tree, regime_.group_reuse);
+    Tree child;
+    if (rules_->uses(Part::products) && (!rules_->uses(Part::sums) || random_.chance(K(PRODUCTS, 0.2)))) {
+        child = product_solver_.propose(parent, 1 + random_.below(4));
+        TRACE("P %s\n", SHOW(child));//DEBUG
+    } else {
+        child = sum_solver_.propose(parent, most_terms);
+        TRACE("D %s\n", SHOW(child));//DEBUG
+    }
     if (!child.empty()) {
         offer(normal_form(child, sampler_.domain(), Factoring::never), Freedom::coefficients);
     }
@@ -177,28 +182,15 @@ void Island::solve_directly(const Front& shared) {
 /// Looks for a shorter way to write a formula that already fits exactly.
 void Island::simplify(const Candidate& exact) {
     refiner_.set_noise(exact.noise);
-    regime_ = {.most_terms = exact.terms, .relaxes_inside = random_.chance(0.5), .careful = false, .plain = false};
+    regime_ = {.most_terms = exact.terms, .relaxes_inside = random_.chance(0.5), .group_reuse = 0.7};
     archive_.clear();
-    if (exact.terms > 2 && solver_evaluations_ < K(DIRECT, 0.2) * evaluations()) {
-        const std::uint64_t before = evaluations();
-        offer(solver_.propose(exact.tree, exact.terms + 1));
-        solver_evaluations_ += 1 + evaluations() - before;
-        return;
-    }
     archive_.offer(exact);
-    std::vector<Exponents> groups;
-    add_groups(exact.tree, groups);
-    sampler_.set_groups(std::move(groups), 0.7);
-    sampler_.set_bases({});
-    if (random_.chance(0.3)) {
-        offer(vary(ruined(exact.tree), exact.tree, random_.pick_by_weight(shape_variations())));
+    if (exact.terms > 2 && is_solvers_turn()) {
+        solve(exact.tree, exact.terms + 1);
         return;
     }
-    const Variation* variation = &random_.pick_by_weight(random_.chance(0.4) ? rewrites() : variations_);
-    while (variation->many_starts && random_.chance(0.7)) {
-        variation = &random_.pick_by_weight(variations_);
-    }
-    offer(variation->apply(Breeding(exact.tree, exact.tree, sampler_)));
+    breeder_.learn_from(exact.tree, exact.tree, regime_.group_reuse);
+    offer(random_.chance(0.3) ? breeder_.rebuild(exact.tree) : breeder_.rewrite(exact.tree));
 }
 
 const Candidate& Island::select_parent() {
@@ -215,62 +207,10 @@ const Candidate& Island::select_parent() {
             errors.emplace_back(member.candidate.errors.data(), cases);
         }
     }
-    return pool.empty() ? archive_.members().front().candidate
-                        : *pool[select_lexicase(errors, random_)];
-}
-
-Tree Island::vary(const Tree& parent, const Tree& mate, const Variation& variation) {
-    const Breeding breeding(parent, mate, sampler_);
-    if (!variation.many_starts) {
-        return variation.apply(breeding);
+    if (pool.empty()) {
+        return archive_.members().front().candidate;
     }
-    Objective& objective = refiner_.objective();
-    const Noise link =
-        parent[0].op != Op::add && random_.chance(K(LOGS, 0.6)) ? Noise::relative : Noise::absolute;
-    const Freedom freedom =
-        random_.chance(K(TANGENT, 0)) ? Freedom::exponents : Freedom::outer_exponents;
-    if (!lookahead_.set_parent(relax(parent, freedom, objective.domain(), refiner_.variables()),
-                               objective, refiner_.screen(link))) {
-        return {};
-    }
-    Tree best;
-    double most = -1;
-    for (int starts = random_.chance(K(FEW, 0.2)) ? 2 : K(STARTS, 24); starts > 0; --starts) {
-        Tree child = variation.apply(breeding);
-        if (child.empty()) {
-            continue;
-        }
-        if (const double promise = lookahead_.promise(child, objective); promise > most) {
-            most = promise;
-            best = std::move(child);
-        }
-    }
-    return best;
-}
-
-/// A seed has no numbers. Tries random ones, and keeps those that fit best once scaled.
-Tree Island::with_best_start(const Tree& shape) {
-    Objective& objective = refiner_.objective();
-    const Tree loose = relax(shape, Freedom::coefficients, objective.domain());
-    Tree best;
-    double least = no_fit;
-    for (int start = 0; start < starts_per_seed; ++start) {
-        Tree trial = loose;
-        for (std::size_t node = 0; node < trial.size(); ++node) {
-            if (trial[node].op == Op::monomial) {
-                const auto numbers = trial.parameters(node);
-                numbers.front() = sampler_.coefficient(numbers.subspan(1));
-            }
-        }
-        trial = relax(trial, Freedom::outer_coefficients, objective.domain());
-        if (const double loss =
-                fit(trial, objective, refiner_.screen(Noise::absolute), linear_solve);
-            loss < least) {
-            least = loss;
-            best = std::move(trial);
-        }
-    }
-    return best;
+    return *pool[rules_->uses(Part::lexicase) ? select_lexicase(errors, random_) : random_.below(pool.size())];
 }
 
 void Island::offer(const Tree& child) {
@@ -287,45 +227,70 @@ void Island::offer(const Tree& child) {
     } else if (normal[0].op == Op::add && random_.chance(K(RIGID, 0.3))) {
         freedom = Freedom::coefficients;
     }
-    offer(normal, freedom);
+    offer(normal, rules_->uses(Part::relaxation) ? freedom : Freedom::coefficients);
 }
 
+/// Each stage costs more than the last, and most children do not earn the next.
 void Island::offer(const Tree& normal, Freedom freedom) {
     const Kind kind(normal);
-    Fitted screened = refiner_.screen_child(normal, freedom, random_);
+    const double bar = archive_.bar(kind) * (regime_.careful ? K(LENIENT, 1.02) : 1);
+    const Fitted screened = refiner_.screen_child(normal, freedom, bar, random_);
+    TRACE("C %lu f%d n%d %s  => %.2g %s\n", evaluations(), int(freedom), int(refiner_.noise()), SHOW(normal), screened.loss, SHOW(screened.tree));//DEBUG
     if (screened.loss == no_fit) {
         return;
     }
-
-    // Each free number lowers the loss a little by chance alone.
-    const Sample screen = refiner_.screen();
-    const auto rows = static_cast<double>(screen.rows);
-    const double spare =
-        std::max(rows - 0.7 * static_cast<double>(screened.tree.free_count()), 0.4 * rows);
-    const double loss = screened.loss * rows / spare;
-    if (loss > 1e4 * screen.target->exact_loss) {
-        const auto fingerprint =
-            static_cast<std::uint64_t>(std::llround(300 * std::log(screened.loss)));
-        if (loss > archive_.bar(kind) ||
-            !finished_.insert((fingerprint * 1000003 + kind.factors) * 31 + kind.terms).second) {
+    if (const double loss = refiner_.expected_loss(screened); loss > 1e4 * refiner_.screen().target->exact_loss) {
+        if (loss > bar || !tried_.insert(fingerprint(screened)).second) {
             return;
         }
     }
-    if (auto candidate = refiner_.finish(std::move(screened), regime_.careful, regime_.plain)) {
+
+    std::optional<Candidate> candidate = refiner_.draft(screened, regime_.plain);
+    if (!candidate) {
+        return;
+    }
+    const auto rows = static_cast<double>(refiner_.all_rows().rows);
+    const std::size_t size = candidate->size - candidate->size / 4;  // once its numbers are exact
+    const double rival = std::min(shared_->shortest_up_to(size), discoveries_.shortest_up_to(size));
+    if (candidate->length < rival + K(MARGIN, 0.15) * rows + 10) {
+        // Near the noise, only all the rows can tell a weak effect from none.
+        const bool careful = regime_.careful && std::abs(candidate->length - shared_->best().length) < K(NEAR, 0.3) * rows;
+        candidate = careful ? refiner_.finish_carefully(screened.tree, regime_.plain)
+                            : refiner_.finish(std::move(candidate->tree));
+    }
+    if (candidate && !candidate->is_draft && candidate->length < std::min(shared_->shortest_up_to(candidate->size), discoveries_.shortest_up_to(candidate->size)) - 1) {
+        try_other_noise(*candidate);
+    }
+    if (candidate) {
         keep(std::move(*candidate));
     }
 }
 
+/// The noise model that found a formula need not be the one that suits it best.
+void Island::try_other_noise(const Candidate& candidate) {
+    if (candidate.exact || (candidate.noise == shared_->best().noise && candidate.length > shared_->best().length)) {
+        return;
+    }
+    refiner_.set_noise(candidate.noise == Noise::absolute ? Noise::relative : Noise::absolute);
+    if (const std::optional<Candidate> other = refiner_.finish(candidate.tree)) {
+        discoveries_.offer(*other);
+    }
+    refiner_.set_noise(candidate.noise);
+}
+
 void Island::keep(Candidate candidate) {
+    TRACE("K %lu %d %.2g %s\n", evaluations(), candidate.is_draft, candidate.loss, SHOW(candidate.tree));//DEBUG
     const double progress = 0.02 * static_cast<double>(refiner_.all_rows().rows);
     if (candidate.terms <= regime_.most_terms && candidate.length < length_at_last_progress_ - progress) {
         length_at_last_progress_ = candidate.length;
         idle_children_ = 0;
     }
-    discoveries_.offer(candidate);
+    if (!candidate.is_draft) {
+        discoveries_.offer(candidate);
+    }
     if (candidate.terms <= regime_.most_terms + 1) {
- archive_.offer(std::move(candidate));
-}
+        archive_.offer(std::move(candidate));
+    }
 }
 
 }  // namespace symcore

@@ -8,11 +8,11 @@
 #include <vector>
 
 #include "evolve/archive.hpp"
-#include "evolve/direct_solver.hpp"
+#include "evolve/breeder.hpp"
 #include "evolve/front.hpp"
-#include "evolve/lookahead.hpp"
+#include "evolve/product_solver.hpp"
 #include "evolve/refiner.hpp"
-#include "evolve/variation.hpp"
+#include "evolve/sum_solver.hpp"
 #include "parallel/parallel_for.hpp"
 
 namespace symcore {
@@ -27,7 +27,7 @@ class Island {
 public:
     Island(const Problem& problem, const Rules& rules, std::uint64_t seed, std::size_t number);
 
-    /// Works until it has made `evaluations` in all. `shared` must not change meanwhile.
+    /// Works until it has made `evaluations` in all. `shared` must not be empty, nor change meanwhile.
     void run(std::uint64_t evaluations, const Front& shared, Cancellation& cancellation);
 
     /// Starts a new population of `size`, of which the seeds are part and the rest is random.
@@ -46,39 +46,41 @@ private:
     struct Regime {
         std::size_t most_terms = 0;
         bool relaxes_inside = false;  // whether exponents inside brackets and functions are freed
-        bool careful = false;
- bool plain = false;
+        bool careful = false;  // whether it snaps on all rows, near the noise
+ bool plain = false;  // whether no exponent may stay free
  double group_reuse = 0.35;
     };
 
-    void restart(const Front& shared);
-    void settle(Founder founder);
-    void breed(const Front& shared);
-    void solve_directly(const Front& shared);
- [[nodiscard]] Tree ruined(const Tree& parent);
- void simplify(const Candidate& exact);
+    void restart();
+    void settle(const Founder& founder);
+    void try_linear_models();
+void breed();
+void widen();
+    [[nodiscard]] bool is_solvers_turn() const;
+    void solve(const Tree& parent, std::size_t most_terms);
+    void simplify(const Candidate& exact);
     [[nodiscard]] const Candidate& select_parent();
-    [[nodiscard]] Tree vary(const Tree& parent, const Tree& mate, const Variation& variation);
-    [[nodiscard]] Tree with_best_start(const Tree& shape);
     void offer(const Tree& child);
  void offer(const Tree& normal, Freedom freedom);
-    void keep(Candidate candidate);
+    void try_other_noise(const Candidate& candidate);
+void keep(Candidate candidate);
 
     const Rules* rules_;
     std::size_t number_;
     Random random_;
     TreeSampler sampler_;
     Refiner refiner_;
-    DirectSolver solver_;
- Lookahead lookahead_;
-    std::vector<Variation> variations_;
+    Breeder breeder_;
+    SumSolver sum_solver_;
+    ProductSolver product_solver_;
 
+    const Front* shared_ = nullptr;
     std::uint64_t solver_evaluations_ = 0;
  std::size_t lives_ = 0;
     Regime regime_;
     std::deque<Founder> founders_;
     Archive archive_;
-    std::unordered_set<std::uint64_t> finished_;  // fingerprints of the fits already snapped
+    std::unordered_set<std::uint64_t> tried_;  // fingerprints of the fits already snapped
     std::size_t idle_children_ = 0;
     double length_at_last_progress_ = no_fit;
     Front discoveries_;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <cstddef>
-#include <vector>
 
+#include "fit/basis.hpp"
 #include "fit/objective.hpp"
 
 namespace symcore {
@@ -20,17 +20,10 @@ public:
     double promise(const Tree& child, Objective& objective);
 
 private:
-    /// Takes the tangent space out of `vector`, and returns its squared length.
-    double project(double* vector);
-    double square(const double* vector) const { return dot_product(vector, vector, rows_); }
-
-    const Kernels* kernels_ = &best_kernels();
     Sample sample_{};
     std::size_t rows_ = 0;
-    std::size_t rank_ = 0;
-    Block<double> basis_;  // orthonormal, of the tangent space; then the residual outside it
-    Block<double> residual_{1};
-    std::vector<double> shares_;
+    Basis tangents_;
+    Block<double> residuals_{2};  // the parent's, and their part outside the tangent space
 };
 
 }  // namespace symcore

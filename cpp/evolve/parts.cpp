@@ -11,14 +11,12 @@
 namespace symcore {
 namespace {
 
-constexpr double sizeable = 0.12;  // smaller exponents are an approximation's small change
-
 void add_nearest_group(const Exponents& exponents, std::vector<Exponents>& groups) {
     double largest = 0;
     for (const Parameter& exponent : exponents) {
         largest = std::max(largest, std::abs(exponent.value));
     }
-    if (largest < sizeable) {
+    if (largest < sizeable_exponent) {
         return;
     }
     Exponents best;
@@ -39,6 +37,16 @@ void add_nearest_group(const Exponents& exponents, std::vector<Exponents>& group
         }
     }
     groups.push_back(std::move(best));
+
+    Exponents as_it_stands;
+    for (const Parameter& exponent : exponents) {
+        if (std::round(exponent.value) != 0) {
+            as_it_stands.push_back({std::round(exponent.value), false, exponent.variable});
+        }
+    }
+    if (largest > 1.5 && as_it_stands != groups.back()) {
+        groups.push_back(std::move(as_it_stands));
+    }
 }
 
 void add_groups_of(const Sum& sum, bool is_argument, std::vector<Exponents>& groups) {
@@ -75,16 +83,6 @@ void add_bases(const Tree& normal, const Domain& domain, std::vector<Tree>& base
     for (const std::size_t factor : Sites(normal).factors) {
         if (const std::size_t base = base_of(normal, factor); normal[base].length <= largest_base) {
             bases.push_back(with_plain_exponents(normal.subtree(base), domain));
-        }
-    }
-}
-
-void mark_variables(const Tree& normal, std::size_t node, std::vector<bool>& marks) {
-    for (std::size_t leaf = node; leaf < normal.end(node); ++leaf) {
-        if (normal[leaf].op == Op::monomial) {
-            for (const Parameter& exponent : normal.parameters(leaf).subspan(1)) {
-                marks[exponent.variable] = marks[exponent.variable] || std::abs(exponent.value) >= sizeable;
-            }
         }
     }
 }

@@ -17,9 +17,6 @@ void add_groups(const Tree& normal, std::vector<Exponents>& groups);
 /// Adds the formula's functions and brackets, without their powers, and with whole exponents.
 void add_bases(const Tree& normal, const Domain& domain, std::vector<Tree>& bases);
 
-/// Marks the variables that have a sizeable exponent in the subtree at `node`.
-void mark_variables(const Tree& normal, std::size_t node, std::vector<bool>& marks);
-
 /// Moves each exponent to the nearest whole or half, keeping its monomial's typical value.
 [[nodiscard]] Tree with_plain_exponents(Tree normal, const Domain& domain);
 

@@ -1,11 +1,13 @@
 #include "evolve/refiner.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <utility>
 
 #include "evolve/knob.hpp"
 #include "expression/normal_form.hpp"
+#include "expression/random_tree.hpp"
 #include "expression/sites.hpp"
 #include "expression/written_form.hpp"
 #include "fit/description_length.hpp"
@@ -15,6 +17,14 @@ namespace {
 
 constexpr std::size_t most_relaxed_variables = 10;
 constexpr std::size_t rows_per_number = 4;  // before an exact fit is believed
+constexpr std::size_t most_remembered = 1000;
+// Unless it is exact, a formula must fit much better to be worth a pole, or more than a line. A
+// length of 0.05 nats for each row is a tenth of the loss.
+constexpr std::size_t line_size = 48;
+constexpr double excess_row_length = 0.25;  // for each node beyond the line
+constexpr double pole_row_length = 0.05;
+constexpr double pole_length = 10;
+
 constexpr Effort settling{4, 1e-2, 2e-2};
 
 }  // namespace
@@ -33,14 +43,14 @@ void Refiner::choose_variables(Random& random) {
 Sample Refiner::screen(Noise link) const {
     const Problem& problem = objective_.problem();
     return {&problem.target(noise_, link),
-            std::min(problem.rows(), static_cast<std::size_t>(K(ROWS, 96)))};
+            std::min(problem.rows(), screen_rows_)};
 }
 
 Sample Refiner::all_rows() const {
     return {&objective_.problem().target(noise_), objective_.problem().rows()};
 }
 
-Fitted Refiner::screen_child(const Tree& normal, Freedom freedom, Random& random) {
+Fitted Refiner::screen_child(const Tree& normal, Freedom freedom, double goal, Random& random) {
     const Domain& domain = objective_.domain();
     Tree tree = relax(normal, Freedom::outer_coefficients, domain);
     if (fit(tree, objective_, screen(Noise::absolute), linear_solve) == no_fit) {
@@ -64,25 +74,59 @@ Fitted Refiner::screen_child(const Tree& normal, Freedom freedom, Random& random
     if (freedom == Freedom::powers && objective_.loss(relaxed, screen()) == no_fit) {
         relaxed = relax(tree, Freedom::exponents, domain, variables_);
     }
-    double loss = fit(relaxed, objective_, screen(), from_afar);
+    Effort effort = from_afar;
+ effort.goal = goal;
+ double loss = fit(relaxed, objective_, screen(), effort);
     if (loss != no_fit && round_signed_exponents(relaxed, domain)) {
-        loss = fit(relaxed, objective_, screen(), from_afar);
+        loss = fit(relaxed, objective_, screen(), effort);
     }
     return {std::move(relaxed), loss};
 }
 
-std::optional<Candidate> Refiner::finish(Fitted child, bool careful, bool plain) {
-    const Sample sample = careful ? all_rows() : screen();
-    child.loss = fit(child.tree, objective_, sample, from_nearby);
-    if (child.loss == no_fit) {
+double Refiner::expected_loss(const Fitted& screened) const {
+    const auto rows = static_cast<double>(screen().rows);
+    const auto numbers = static_cast<double>(screened.tree.free_count());
+    return screened.loss * rows / std::max(rows - 0.7 * numbers, 0.4 * rows);
+}
+
+std::optional<Candidate> Refiner::draft(Fitted screened, bool plain) {
+    screened.loss = fit(screened.tree, objective_, screen(), from_nearby);
+    if (screened.loss == no_fit) {
         return std::nullopt;
     }
-    child = snap_exponents(std::move(child), objective_, sample, plain || !rules_->allows(Op::pow));
-    child.loss = fit(child.tree, objective_, all_rows(), from_nearby);
-    if (child.loss == no_fit) {
+    plain = plain || !rules_->allows(Op::pow);
+    return score(snap_exponents(std::move(screened), objective_, screen(), plain).tree, true);
+}
+
+std::optional<Candidate> Refiner::finish(Tree normal) {
+    Fitted fitted{std::move(normal)};
+    fitted.loss = objective_.loss(fitted.tree, screen());
+    if (fitted.loss == no_fit) {
         return std::nullopt;
     }
-    return score(snap_coefficients(std::move(child), objective_, all_rows()).tree);
+    if (finished_.size() == most_remembered) {
+        finished_.clear();
+    }
+    const auto [entry, is_new] = finished_.try_emplace(2 * fingerprint(fitted) + index(noise_));
+    if (is_new) {
+        fitted.loss = fit(fitted.tree, objective_, all_rows(), from_nearby);
+        if (fitted.loss != no_fit) {
+            entry->second = score(snap_coefficients(std::move(fitted), objective_, all_rows()).tree);
+        }
+    }
+    return entry->second;
+}
+
+std::optional<Candidate> Refiner::finish_carefully(Tree screened, bool plain) {
+    double loss = fit(screened, objective_, all_rows(), from_nearby);
+    if (loss != no_fit && round_signed_exponents(screened, objective_.domain())) {
+        loss = fit(screened, objective_, all_rows(), from_nearby);
+    }
+    if (loss == no_fit) {
+        return std::nullopt;
+    }
+    plain = plain || !rules_->allows(Op::pow);
+    return finish(snap_exponents({std::move(screened), loss}, objective_, all_rows(), plain).tree);
 }
 
 std::optional<Candidate> Refiner::assess(Tree normal, Effort effort) {
@@ -92,31 +136,87 @@ std::optional<Candidate> Refiner::assess(Tree normal, Effort effort) {
     return score(normal_form(normal, objective_.domain()));
 }
 
-std::optional<Candidate> Refiner::score(Tree normal) {
+std::optional<Candidate> Refiner::score(Tree normal, bool is_draft) {
     const Tree written = written_form(normal);
-    if (!rules_->admit(written)) {
+    if (!is_draft && !rules_->admit(written)) {
         return std::nullopt;
     }
+    Fitted fitted{std::move(normal)};
+    fitted.loss = fit(fitted.tree, objective_, is_draft ? screen() : all_rows(), {0, 0, 0});
+    const bool is_estimate = is_draft && screen().rows < all_rows().rows;
     Candidate candidate;
     candidate.noise = noise_;
-    candidate.loss = fit(normal, objective_, all_rows(), {0, 0, 0});
-    candidate.length =
-        description_length(normal, candidate.loss, all_rows(), objective_.domain().size());
+    candidate.is_draft = is_draft;
+    candidate.loss = is_estimate ? expected_loss(fitted) : fitted.loss;
+    normal = std::move(fitted.tree);
+candidate.length =
+        description_length(normal, candidate.loss, all_rows(), objective_.domain());
     if (!std::isfinite(candidate.length)) {
         return std::nullopt;
     }
     candidate.size = written.size();
     candidate.terms = count_terms(normal);
-    candidate.exact = candidate.loss <= all_rows().target->exact_loss &&
+    candidate.exact = !is_draft && candidate.loss <= all_rows().target->exact_loss &&
                       objective_.problem().distinct_rows() >=
                           rows_per_number * std::max(candidate.terms, normal.free_count());
-    candidate.screen_loss = objective_.loss(screen());
+    candidate.screen_loss = is_draft ? fitted.loss : objective_.loss(screen());
     for (std::size_t row = 0; row < std::min(most_cases, screen().rows); ++row) {
         candidate.errors[row] =
             static_cast<float>(std::min(std::abs(objective_.residuals()[row]), 1e30));
     }
+    if (!candidate.exact) {
+        const auto excess = static_cast<double>(candidate.size - std::min(candidate.size, line_size));
+        const double pole = !is_draft && has_pole(normal) ? 1 : 0;
+        candidate.length += pole * pole_length + (pole * pole_row_length + excess * excess_row_length) * static_cast<double>(all_rows().rows);
+    }
     candidate.tree = std::move(normal);
     return candidate;
+}
+
+/// Whether a divisor changes sign, so that the formula is infinite somewhere between the rows.
+bool Refiner::has_pole(const Tree& normal) {
+    const auto changes_sign = [&](const Tree& divisor) {
+        const auto [lowest, highest] = std::ranges::minmax(objective_.predict(divisor, all_rows().rows));
+        return lowest < 0 && highest > 0;
+    };
+    for (std::size_t node = 0; node < normal.size(); ++node) {
+        const Op op = normal[node].op;
+        if (op == Op::monomial) {
+            for (const Parameter& exponent : normal.parameters(node).subspan(1)) {
+                if (exponent.value < 0 && !objective_.domain()[exponent.variable].positive &&
+                    changes_sign(variable_power(exponent.variable, 1))) {
+                    return true;
+                }
+            }
+        } else if (op == Op::tan ? changes_sign(Tree::apply(Op::cos, normal.subtree(node + 1)))
+                   : is_constant_power(normal, node) && normal.parameters(normal.second(node)).front().value < 0 && changes_sign(normal.subtree(node + 1))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+std::uint64_t fingerprint(const Fitted& fitted) {
+    auto hash = static_cast<std::uint64_t>(std::llround(300 * std::log(fitted.loss + 1e-40)));
+    const auto mix = [&](std::uint64_t word) { hash = std::rotl(hash * 0x9E3779B97F4A7C15U, 29) ^ word; };
+    for (const Node& node : fitted.tree.nodes()) {
+        mix(index(node.op));
+    }
+    for (const Parameter& parameter : fitted.tree.parameters()) {
+        mix(parameter.variable + (parameter.free ? 0 : std::bit_cast<std::uint64_t>(parameter.value)));
+    }
+    return hash;
+}
+
+Front front_of_mean(const Problem& problem, const Rules& rules) {
+    Refiner refiner(problem, rules);
+    refiner.set_noise(Noise::absolute);
+    const double start = std::ranges::max(problem.y(), {}, [](double y) { return std::abs(y); });
+    Front front;
+    if (const auto mean = refiner.assess(Tree::monomial({start, true}), to_convergence)) {
+        front.offer(*mean);
+    }
+    return front;
 }
 
 }  // namespace symcore

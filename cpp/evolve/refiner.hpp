@@ -4,9 +4,11 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <unordered_map>
 #include <vector>
 
 #include "evolve/candidate.hpp"
+#include "evolve/front.hpp"
 #include "evolve/rules.hpp"
 #include "expression/random.hpp"
 #include "fit/levenberg_marquardt.hpp"
@@ -26,7 +28,10 @@ public:
     [[nodiscard]] Noise noise() const { return noise_; }
     void set_noise(Noise noise) { noise_ = noise; }
 
-    /// The columns that a relaxed monomial may take up: all, or some of a wide table's.
+    /// A `padded` number, within one block.
+void set_screen_rows(std::size_t rows) { screen_rows_ = rows; }
+
+/// The columns that a relaxed monomial may take up: all, or some of a wide table's.
     [[nodiscard]] std::span<const std::uint16_t> variables() const { return variables_; }
     void choose_variables(Random& random);
 
@@ -35,23 +40,40 @@ public:
     [[nodiscard]] Sample screen() const { return screen(noise_); }
     [[nodiscard]] Sample all_rows() const;
 
-    /// Relaxes a tree in normal form, and fits it on the screening rows.
-    [[nodiscard]] Fitted screen_child(const Tree& normal, Freedom freedom, Random& random);
+    /// Relaxes a tree in normal form, and fits it on the screening rows while it may reach `goal`.
+    [[nodiscard]] Fitted screen_child(const Tree& normal, Freedom freedom, double goal, Random& random);
 
-    /// Snaps a screened child and fits it to all rows. A `careful` finish snaps on all rows too,
-    /// where a weak effect can be told from noise.
-    [[nodiscard]] std::optional<Candidate> finish(Fitted child, bool careful, bool plain);
+    /// The screening loss, without what its free numbers took off by chance.
+    [[nodiscard]] double expected_loss(const Fitted& screened) const;
 
-    /// Fits the free numbers of a tree in normal form to all rows, and scores it if it is allowed.
+    /// Snaps the exponents of a screened child, all of them if `plain`, and estimates its score.
+    [[nodiscard]] std::optional<Candidate> draft(Fitted screened, bool plain);
+
+    /// Fits a tree in normal form to all rows, snaps its coefficients, and scores it.
+    [[nodiscard]] std::optional<Candidate> finish(Tree normal);
+
+    /// The same for a screened child, whose exponents are first snapped on all rows.
+    [[nodiscard]] std::optional<Candidate> finish_carefully(Tree screened, bool plain);
+
+/// Fits the free numbers of a tree in normal form to all rows, and scores it if it is allowed.
     [[nodiscard]] std::optional<Candidate> assess(Tree normal, Effort effort);
 
 private:
-    [[nodiscard]] std::optional<Candidate> score(Tree normal);
+    [[nodiscard]] std::optional<Candidate> score(Tree normal, bool is_draft = false);
+[[nodiscard]] bool has_pole(const Tree& normal);
 
     const Rules* rules_;
     Objective objective_;
     Noise noise_ = Noise::relative;
+ std::size_t screen_rows_ = rows_per_evaluation;
     std::vector<std::uint16_t> variables_;
+    std::unordered_map<std::uint64_t, std::optional<Candidate>> finished_;  // by fingerprint
 };
+
+/// Equal for two fits of one shape that have ended at the same minimum.
+[[nodiscard]] std::uint64_t fingerprint(const Fitted& fitted);
+
+/// A front that holds the best constant, so that a search always has an answer.
+[[nodiscard]] Front front_of_mean(const Problem& problem, const Rules& rules);
 
 }  // namespace symcore

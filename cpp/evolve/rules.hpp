@@ -1,24 +1,34 @@
 // What the user allows a formula to be. Every candidate passes this one check, whatever made it.
 #pragma once
 
+#include <array>
 #include <bitset>
 #include <cstddef>
+#include <cstdint>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "expression/tree.hpp"
+#include "reduce/outer.hpp"
 
 namespace symcore {
 
+/// The parts of the search that can be switched off, to measure what each is worth.
+enum class Part : std::uint8_t { relaxation, shapes, lookahead, lexicase, sums, factors, products, colonies };
+inline constexpr std::array<std::string_view, 8> part_names{"relaxation", "shapes", "lookahead", "lexicase", "sums", "factors", "products", "colonies"};
+using Parts = std::bitset<part_names.size()>;
+
 class Rules {
 public:
-    Rules(std::span<const Op> allowed, std::size_t largest_size);
+    Rules(std::span<const Op> allowed, std::size_t largest_size, Parts unused = {});
 
     /// Whether a tree in written form obeys the rules. A whole power counts as a product.
     [[nodiscard]] bool admit(const Tree& written) const;
 
     [[nodiscard]] bool allows(Op op) const { return allowed_[static_cast<std::size_t>(op)]; }
-    [[nodiscard]] std::size_t largest_size() const { return largest_size_; }
+    [[nodiscard]] bool allows(const Outer& outer) const { return outer.function == Op::pow || allows(outer.function); }
+    [[nodiscard]] bool uses(Part part) const { return !unused_[static_cast<std::size_t>(part)]; }
 
     /// The allowed operators that stand as functions in the normal form.
     [[nodiscard]] std::span<const Op> functions() const { return functions_; }
@@ -27,6 +37,7 @@ private:
     std::bitset<operator_count> allowed_;
     std::vector<Op> functions_;
     std::size_t largest_size_;
+ Parts unused_;
 };
 
 }  // namespace symcore

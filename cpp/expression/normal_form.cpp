@@ -166,7 +166,12 @@ private:
     [[nodiscard]] Term read_power(std::size_t node) const {
         Sum exponent = tidy_sum(tree_.second(node));
         if (!is_number(exponent)) {
-            return apply(Op::pow, tidy_sum(node + 1), std::move(exponent));
+            Sum base = tidy_sum(node + 1);
+            if (is_number(base) && as_number(base).value > 0) {
+                scale(exponent, {std::log(as_number(base).value), true});
+                return apply(Op::exp, std::move(exponent), {});
+            }
+            return apply(Op::pow, std::move(base), std::move(exponent));
         }
         const Parameter power = tree_[tree_.second(node)].op == Op::constant
                                     ? tree_.parameters(tree_.second(node)).front()

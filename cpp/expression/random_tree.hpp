@@ -31,7 +31,7 @@ public:
     /// Functions and brackets that later arguments sometimes hold.
     void set_bases(std::vector<Tree> bases) { bases_ = std::move(bases); }
 
-    /// A few variables with small whole exponents.
+    /// A few variables with small exponents: whole ones, or now and then halves.
     Exponents exponents();
 
     /// A coefficient of either sign that keeps the monomial's typical value near 1.
@@ -78,5 +78,11 @@ private:
 
 /// The exact monomial 1.
 [[nodiscard]] inline Tree one() { return Tree::monomial({1}); }
+
+/// The exact monomial `coefficient * x ** power`.
+[[nodiscard]] inline Tree variable_power(std::size_t column, double power, double coefficient = 1) {
+    const Parameter exponent{power, false, static_cast<std::uint16_t>(column)};
+    return Tree::monomial({coefficient}, {&exponent, 1});
+}
 
 }  // namespace symcore

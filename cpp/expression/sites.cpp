@@ -42,6 +42,16 @@ void Sites::visit_term(const Tree& tree, std::size_t node) {
     }
 }
 
+void mark_variables(const Tree& normal, std::size_t node, std::vector<bool>& marks, double least) {
+    for (std::size_t leaf = node; leaf < normal.end(node); ++leaf) {
+        if (normal[leaf].op == Op::monomial) {
+            for (const Parameter& exponent : normal.parameters(leaf).subspan(1)) {
+                marks[exponent.variable] = marks[exponent.variable] || std::abs(exponent.value) >= least;
+            }
+        }
+    }
+}
+
 std::size_t count_terms(const Tree& normal) {
     std::size_t count = normal.count(Op::monomial);
     for (std::size_t node = 0; node < normal.size(); ++node) {

@@ -17,6 +17,6 @@ namespace symcore {
 /// The negative log-likelihood, plus the digits of the free numbers, plus the formula's code. It
 /// can be compared between noise models. It is infinite unless rows outnumber the free numbers.
 [[nodiscard]] double description_length(const Tree& normal, double loss, Sample sample,
-                                        std::size_t variables);
+                                        const Domain& domain);
 
 }  // namespace symcore

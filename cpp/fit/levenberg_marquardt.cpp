@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <vector>
+#include "evolve/knob.hpp"
 
 namespace symcore {
 namespace {
@@ -50,6 +51,9 @@ public:
             const double before = loss_;
             if (loss_ == no_fit || loss_ < good_enough || objective_.unknowns().empty() ||
                 !take_step()) {
+                break;
+            }
+            if (step >= K(GSTEP, 4) && loss_ * std::pow(loss_ / before, K(GPOW, 12)) > effort_.goal) {
                 break;
             }
             slow_steps = loss_ > before * (1 - effort_.tolerance) ? slow_steps + 1 : 0;

@@ -12,6 +12,7 @@ struct Effort {
     int steps;
     double damping;    // of the first step
     double tolerance;  // a step that takes off a smaller share of the loss counts as none
+    double goal = no_fit;  // it gives up when it is too slow to reach this loss
 };
 
 /// One undamped step, which is exact where the formula is linear in its free numbers.

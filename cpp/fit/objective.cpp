@@ -59,6 +59,17 @@ Block<double>& Objective::jacobian(Sample sample) {
     return jacobian_;
 }
 
+std::vector<double> Objective::predict(const Tree& tree, std::size_t rows) {
+    const Sample sample{&problem_->target(Noise::absolute), rows};
+    load(tree);
+    std::vector<double> values;
+    for (std::size_t block = 0; block < count_blocks(sample); ++block) {
+        run_block(sample, block);
+        values.insert(values.end(), values_, values_ + std::min(block_rows, rows - values.size()));
+    }
+    return values;
+}
+
 double Objective::run_block(Sample sample, std::size_t block) {
     const std::size_t rows = rows_in(sample, block);
     const Target& target = *sample.target;

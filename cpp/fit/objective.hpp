@@ -49,6 +49,9 @@ public:
     [[nodiscard]] double* residuals() { return scratch_[0]; }
     Block<double>& jacobian(Sample sample);
 
+    /// The values of a formula on the first rows, finite or not.
+    [[nodiscard]] std::vector<double> predict(const Tree& tree, std::size_t rows);
+
     [[nodiscard]] std::uint64_t evaluations() const { return work_ / rows_per_evaluation; }
 
     /// Counts work done elsewhere, as so many rows of one formula.

@@ -123,15 +123,18 @@ Problem::Problem(const Data& data, std::span<const std::size_t> rows, Domain dom
       distinct_rows_(count_distinct(data.inputs, rows)) {
     lay_out_inputs(data.inputs, rows);
     std::vector<double> y;
-    std::vector<double> weights;
+    std::vector<double> scaled_weights;
+    const double largest_scale = data.scales.empty() ? 1 : std::ranges::max(data.scales);
     for (const std::size_t row : rows) {
         y.push_back(data.y[row]);
-        weights.push_back(data.weights.empty() ? 1 : data.weights[row]);
+        weights_.push_back(data.weights.empty() ? 1 : data.weights[row]);
+        const double scale = data.scales.empty() ? 1 : data.scales[row] / largest_scale;
+        scaled_weights.push_back(weights_.back() * std::max(scale * scale, 1e-100));
     }
-    const std::array links{Link{0}, Link{choose_knee(y)}};
+const std::array links{Link{0}, Link{choose_knee(y)}};
     for (std::size_t noise = 0; noise < links.size(); ++noise) {
         for (std::size_t link = 0; link < links.size(); ++link) {
-            targets_[noise][link] = make_target(y, weights, links[noise], links[link]);
+            targets_[noise][link] = make_target(y, noise == index(Noise::absolute) ? scaled_weights : weights_, links[noise], links[link]);
         }
     }
 }

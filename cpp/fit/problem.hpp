@@ -39,6 +39,9 @@ struct Data {
     TableView<double> inputs;
     std::span<const double> y;
     std::span<const double> weights;
+
+    /// If y stands for another quantity: what an error in y is worth in that one, on each row.
+    std::span<const double> scales{};
 };
 
 /// The signs are those of all the rows, so that a formula keeps its meaning on each of them.
@@ -55,7 +58,9 @@ public:
     [[nodiscard]] const Block<double>& block(std::size_t index) const { return blocks_[index]; }
     [[nodiscard]] std::span<const double> y() const { return target(Noise::absolute).value; }
 
-    /// One value of an input column; see `input_column`.
+    [[nodiscard]] std::span<const double> weights() const { return weights_; }
+
+/// One value of an input column; see `input_column`.
     [[nodiscard]] double input(std::size_t row, std::size_t column) const {
         return blocks_[row / Block<double>::rows][column][row % Block<double>::rows];
     }
@@ -74,7 +79,8 @@ private:
     Domain domain_;
     std::size_t rows_;
     std::size_t distinct_rows_;
-    std::vector<Block<double>> blocks_;
+    std::vector<double> weights_;
+std::vector<Block<double>> blocks_;
     std::array<std::array<Target, 2>, 2> targets_;
 };
 

@@ -12,6 +12,7 @@
 #include "expression/normal_form.hpp"
 #include "fit/description_length.hpp"
 #include "fit/levenberg_marquardt.hpp"
+#include "evolve/knob.hpp"
 
 namespace symcore {
 namespace {
@@ -177,14 +178,23 @@ private:
         const double now = digits_ + coefficient_length({1, true});
         const double unit = numbers.front().value;
         const double value = unit * mean_[k];
-        const double reach = std::min(std::abs(unit) * std::sqrt(now / stiffness(k)),
-                                      farthest_coefficient * std::abs(value));
-        for (const ExactNumber& number :
-             exact_numbers_between(std::abs(value) - reach, std::abs(value) + reach)) {
-            const double exact = std::copysign(number.value, value);
-            consider(k, exact / unit, exact, now - number.cost, best);
+        const double error = std::abs(unit) / std::sqrt(2 * stiffness(k));
+        const double reach = std::min(error * std::sqrt(2 * now), farthest_coefficient * std::abs(value));
+        const auto near = exact_numbers_between(std::abs(value) - reach, std::abs(value) + reach);
+        for (const ExactNumber& number : near) {
+            // Some exact number is near any other. It must be simpler than the digits that it
+            // matches, and the error bar must rule out every rival that is about as simple.
+            const auto is_rival = [&](const ExactNumber& other) {
+                return &other != &number && other.cost < number.cost + 1 &&
+                       std::abs(other.value - std::abs(value)) < 3 * error;
+            };
+            if (number.cost == 0 || (number.cost < std::log(std::abs(value) / error) + K(KAPPA, 0) &&
+                                     std::ranges::none_of(near, is_rival))) {
+                const double exact = std::copysign(number.value, value);
+                consider(k, exact / unit, exact, now - number.cost, best);
+            }
         }
-        if (stiffness(k) == 0) {
+if (stiffness(k) == 0) {
             const double one = std::copysign(1.0, value);
             consider(k, one / unit, one, now, best);
         }
@@ -207,7 +217,7 @@ private:
 Fitted snap(Fitted fitted, Objective& objective, Sample sample, Phase phase, Factoring factoring) {
     const Domain& domain = objective.domain();
     const auto length = [&](const Fitted& formula) {
-        return description_length(formula.tree, formula.loss, sample, domain.size());
+        return description_length(formula.tree, formula.loss, sample, domain);
     };
     std::size_t batch = most_unknowns;
     std::vector<std::size_t> refused;

@@ -41,6 +41,11 @@ public:
     }
 
     void grow() {
+        for (std::size_t k = 0; k < problem_.kept; ++k) {
+            if (left_[k] > dependent) {
+                take(k);
+            }
+        }
         std::vector<double> along;
         while (chosen_.size() < problem_.most_steps && left_[count_] > exact_squares) {
             along.assign(count_, 0);
@@ -77,7 +82,11 @@ public:
                     best.push_back({row.column, row.coefficient * norms_[count_] / norms_[row.column]});
                 }
             }
-            const auto cheapest = std::ranges::min_element(rows, {}, &Row::cost);
+            const auto droppable = std::ranges::find_if(rows, [&](const Row& row) { return row.column >= problem_.kept; });
+            if (droppable == rows.end()) {
+                break;
+            }
+            const auto cheapest = std::ranges::min_element(droppable, rows.end(), {}, &Row::cost);
             const Row dropped = std::move(*cheapest);
             rows.erase(cheapest);
             squares += dropped.cost();

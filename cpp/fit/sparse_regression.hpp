@@ -19,6 +19,12 @@ struct SparseProblem {
     std::span<const double> lengths;  // the nats that it takes to name each column
     std::size_t most_steps;
     std::size_t most_summands;
+    std::size_t kept = 0;  // so many of the first columns are in every answer
+
+    /// About how long it takes, as rows of one formula.
+    [[nodiscard]] std::size_t work() const {
+        return (most_steps + 2) * (lengths.size() + most_steps) * padded<double>(rows) / 20;
+    }
 };
 
 /// The columns of `library` are those that `lengths` lists, and then the target. They are used up.

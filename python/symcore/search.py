@@ -23,7 +23,7 @@ FINISHING_SECONDS = 0.05  # for the last fits, even when time is up
 class Progress:
     seconds: float
     evaluations: int
-    best: Expression | None
+    best: Expression
 
 
 class Search:
@@ -51,6 +51,7 @@ class Search:
             data.names,
             options.operators(),
             options.maxsize,
+            self.settings.without,
             self.settings.islands,
             int(self.random.integers(2**63)),
         )

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from numbers import Integral, Real
+
+from symcore import _core
 
 
 @dataclass(frozen=True)
@@ -14,6 +17,7 @@ class Settings:
     # The engine
     islands: int = 16
     patience: int = 2_000_000
+    without: Sequence[str] = ()
 
     # Seeding
     weights: str | None = None
@@ -41,6 +45,9 @@ class Settings:
                 require_whole(field.name, value, 0 if field.name == "seed_epoch" else 1)
             elif field.type == "float":
                 require_positive(field.name, value)
+        if not set(self.without) <= set(_core.PARTS):
+            raise ValueError(f"without must be a list drawn from {_core.PARTS}")
+        object.__setattr__(self, "without", tuple(self.without))
         if self.seeded_share > 1:
             raise ValueError(f"seeded_share must be at most 1, not {self.seeded_share}")
         if self.m2 >= self.m1:
