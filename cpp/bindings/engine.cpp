@@ -6,6 +6,7 @@
 
 #include "bindings/bindings.hpp"
 #include "expression/grammar.hpp"
+#include "expression/normal_form.hpp"
 #include "expression/text.hpp"
 #include "expression/written_form.hpp"
 
@@ -106,6 +107,16 @@ public:
         return waiting;
     }
 
+[[nodiscard]] double screen(const Expression& child) {
+        if (child.names != names_) {
+            throw py::value_error("the formula's variables are not the table's");
+        }
+        Random random(0);
+        refiner_.choose_variables(random);
+        const Tree normal = normal_form(child.tree, engine_.problem().domain(), Factoring::never);
+        return refiner_.screen_child(normal, Freedom::exponents, no_fit, random).loss;
+    }
+
 private:
     [[nodiscard]] Data checked_data(std::size_t islands) const {
         const Data data{view_of(inputs_), span_of(y_),
@@ -127,6 +138,7 @@ private:
     std::optional<Vector> weights_;
     std::vector<std::string> names_;
     Engine engine_;
+ Refiner refiner_{engine_.problem(), engine_.rules()};
 };
 
 template <auto getter>
@@ -148,10 +160,11 @@ void bind_engine(py::module_& module) {
         .def("best", &BoundEngine::best)
         .def("front", &BoundEngine::front, "seconds"_a, "threads"_a)
         .def("ranking", &BoundEngine::ranking, "count"_a)
-        .def("founders", &BoundEngine::founders, "island"_a)
+        .def("screen", &BoundEngine::screen, "child"_a, "The loss of one child, once it is fitted.")
+.def("founders", &BoundEngine::founders, "island"_a)
         .def_property_readonly("epoch", of_engine<&Engine::epoch>)
         .def_property_readonly("evaluations", of_engine<&Engine::evaluations>)
-        .def_property_readonly("idle_evaluations", of_engine<&Engine::idle_evaluations>)
+        .def("stalled", [](const BoundEngine& self, std::uint64_t patience) { return self.engine().stalled(patience); }, "patience"_a)
         .def_property_readonly("solved", of_engine<&Engine::solved>);
 }
 

@@ -20,7 +20,8 @@ constexpr std::uint64_t first_epoch_evaluations = 64;  // on each island
 constexpr std::size_t doublings = 6;
 
 constexpr double clear_progress = 2;                     // nats
-constexpr std::uint64_t simplifying_evaluations = 3000;  // times the square of the extra terms
+constexpr std::uint64_t simplifying_evaluations = 3000;  // times the cube of the extra terms
+constexpr double unexplained = 0.2;  // a loss that is more than noise usually is
 
 /// Distinct rows in a random order, by a shuffle that only stores the places it has touched.
 std::vector<std::size_t> sample_rows(const TableView<double>& table, std::uint64_t seed) {
@@ -121,20 +122,21 @@ Front Engine::polished_front(std::size_t threads, Cancellation& cancellation) co
         larger.emplace(data_, rows_, problem_.domain());
     }
     std::vector<const Candidate*> contenders;
-    double shortest = no_fit;
     for (const auto& [size, candidate] : front_.by_size()) {
-        if (candidate.length < shortest || size > front_.best().size) {
+        if (candidate.length <= front_.shortest_up_to(size) || (size > front_.best().size && !front_.best().exact)) {
             contenders.push_back(&candidate);
         }
-        shortest = std::min(shortest, candidate.length);
     }
+    std::ranges::stable_sort(contenders, {}, &Candidate::length);  // in case time runs out
     std::vector<std::optional<Candidate>> polished(contenders.size());
     parallel_for(contenders.size(), threads, [&](std::size_t k, std::size_t /*worker*/) {
         Refiner refiner(larger ? *larger : problem_, rules_);
-        refiner.set_noise(contenders[k]->noise);
-        const bool hurried = cancellation.requested();
-        polished[k] = refiner.assess(contenders[k]->tree, hurried ? linear_solve : to_convergence);
-    });
+        // What a much worse formula leaves is not noise. Least squares then suits its listed loss.
+        const Candidate& contender = *contenders[k];
+        const bool is_coarse = contender.length > front_.best().length + static_cast<double>(problem_.rows());
+        refiner.set_noise(is_coarse ? Noise::absolute : contender.noise);
+        polished[k] = cancellation.requested() ? refiner.assess(contender.tree, linear_solve) : refiner.polish(contender.tree);
+});
     Front front;
     for (const std::optional<Candidate>& candidate : polished) {
         if (candidate) {
@@ -165,9 +167,16 @@ bool Engine::solved() const {
     // A long formula may be a short one in disguise. One that only just passes for exact, with
     // several fitted numbers, may be no more than a series.
     const Candidate& best = front_.best();
-    const std::uint64_t extra_terms = std::min<std::size_t>(best.terms - 1, 12);
+    const std::uint64_t extra_terms = std::min<std::size_t>(best.terms - 1, 8);
     const bool is_suspect = best.tree.free_count() > 1 && best.loss > 1e-4 * problem_.target(best.noise).exact_loss;
-    return idle_evaluations() >= simplifying_evaluations * extra_terms * extra_terms * (is_suspect ? 20 : 1);
+    return idle_evaluations() >= simplifying_evaluations * extra_terms * extra_terms * extra_terms * (is_suspect ? 10 : 1);
+}
+
+// A short formula that explains most of the data and is soon found is seldom beaten later.
+bool Engine::stalled(std::uint64_t patience) const {
+    const Candidate& best = front_.best();
+    const std::uint64_t terms = std::min<std::size_t>(best.terms + (best.loss > unexplained ? 4 : 0), 9);
+    return idle_evaluations() >= std::max(patience * terms * terms, 2 * last_progress_);
 }
 
 std::uint64_t Engine::evaluations() const {

@@ -45,17 +45,22 @@ public:
     /// Whether a formula fits exactly, and attempts to shorten it have stopped paying.
     [[nodiscard]] bool solved() const;
 
+    /// Whether progress has stopped: for `patience` evaluations if the best formula is one term that
+    /// explains most of the data, and otherwise for longer.
+    [[nodiscard]] bool stalled(std::uint64_t patience) const;
+
     [[nodiscard]] const Front& front() const { return front_; }
-    [[nodiscard]] const Domain& domain() const { return problem_.domain(); }
+    [[nodiscard]] const Problem& problem() const { return problem_; }
+[[nodiscard]] const Rules& rules() const { return rules_; }
     [[nodiscard]] const Island& island(std::size_t number) const { return *islands_.at(number); }
     
     [[nodiscard]] std::size_t epoch() const { return epoch_; }
     [[nodiscard]] std::uint64_t evaluations() const;
 
-    /// Evaluations since the best description last became clearly shorter.
+    private:
+    /// Since the best description last became clearly shorter.
     [[nodiscard]] std::uint64_t idle_evaluations() const { return evaluations() - last_progress_; }
 
-private:
     Data data_;
     Rules rules_;
     std::vector<std::size_t> rows_;  // a random sample of the table's, whose start the search uses

@@ -129,6 +129,25 @@ std::optional<Candidate> Refiner::finish_carefully(Tree screened, bool plain) {
     return finish(snap_exponents({std::move(screened), loss}, objective_, all_rows(), plain).tree);
 }
 
+std::optional<Candidate> Refiner::polish(Tree normal) {
+    Fitted fitted{std::move(normal)};
+    fitted.loss = fit(fitted.tree, objective_, all_rows(), to_convergence);
+    if (fitted.loss == no_fit) {
+        return std::nullopt;
+    }
+    const Fitted snapped = snap_coefficients(snap_exponents(fitted, objective_, all_rows(), false), objective_, all_rows());
+    std::optional<Candidate> candidate = assess(snapped.tree, to_convergence);
+    if (!candidate && !(candidate = assess(fitted.tree, to_convergence))) {
+        return std::nullopt;
+    }
+    Tree readable = normal_form(candidate->tree, objective_.domain(), Factoring::for_reading);
+    if (const Tree written = written_form(readable); rules_->admit(written)) {
+        candidate->tree = std::move(readable);
+        candidate->size = written.size();
+    }
+    return candidate;
+}
+
 std::optional<Candidate> Refiner::assess(Tree normal, Effort effort) {
     if (fit(normal, objective_, all_rows(), effort) == no_fit) {
         return std::nullopt;

@@ -55,7 +55,10 @@ void set_screen_rows(std::size_t rows) { screen_rows_ = rows; }
     /// The same for a screened child, whose exponents are first snapped on all rows.
     [[nodiscard]] std::optional<Candidate> finish_carefully(Tree screened, bool plain);
 
-/// Fits the free numbers of a tree in normal form to all rows, and scores it if it is allowed.
+/// For the user: fits it to convergence, snaps what then can be, and writes it for reading.
+    [[nodiscard]] std::optional<Candidate> polish(Tree normal);
+
+    /// Fits the free numbers of a tree in normal form to all rows, and scores it if it is allowed.
     [[nodiscard]] std::optional<Candidate> assess(Tree normal, Effort effort);
 
 private:

@@ -112,6 +112,16 @@ Tree round_exponents(const Breeding& b) {
                : Tree{};
 }
 
+Tree multiplied_out(const Tree& scale, const Sum& left, const Sum& right) {
+    Tree sum = Tree::monomial({0});
+    for (const Term& term : left) {
+        for (const Term& other : right) {
+            sum = sum + scale * flatten({term}) * flatten({other});
+        }
+    }
+    return sum;
+}
+
 /// A bracket, or its square, is multiplied out.
 Tree multiply_out(const Breeding& b) {
     if (b.factor == 0 || b.parent[base_of(b.parent, b.factor)].op != Op::add) {
@@ -128,16 +138,29 @@ Tree multiply_out(const Breeding& b) {
         return {};
     }
     const Sum terms = unflatten(b.parent, base);
-    Tree sum = Tree::monomial({0});
-    for (const Term& term : terms) {
-        for (const Term& other : power == 2 ? terms : Sum{Term{}}) {
-            sum = sum + rest * flatten({term}) * flatten({other});
+    return b.parent.replaced(owner, multiplied_out(rest, terms, power == 2 ? terms : Sum{Term{}}));
+}
+
+/// A**p * B**p becomes (A*B)**p, multiplied out.
+Tree join_brackets(const Breeding& b) {
+    Sum whole = unflatten(b.parent, b.term);
+    std::vector<Factor>& factors = whole.front().factors;
+    for (const std::size_t pair : b.random.permutation(factors.size() * factors.size())) {
+        Factor& first = factors[pair / factors.size()];
+        Factor& second = factors[pair % factors.size()];
+        if (&first == &second || first.op != bracket || second.op != bracket || first.power.value != second.power.value) {
+            continue;
         }
+        const Tree product = multiplied_out(one(), first.argument, second.argument);
+        const Tree joined = Tree::apply(Op::pow, product, Tree::constant(first.power));
+        first.power = second.power = {0};
+        return b.parent.replaced(b.term, flatten(whole) * joined);
     }
-    return b.parent.replaced(owner, sum);
+    return {};
 }
 
 constexpr std::array variations{
+Variation{"join two brackets", 0.4, false, join_brackets},
     Variation{"complete a square", 0.5, false, [](const Breeding& b) { return rewrite_some_pair(b, complete_square); }},
     Variation{"factor by grouping", 0.5, false, [](const Breeding& b) { return rewrite_some_pair(b, factor_by_grouping); }},
     Variation{"round the exponents", 0.7, false, round_exponents},

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <span>
 #include <vector>
 #include "evolve/knob.hpp"
@@ -14,6 +15,7 @@ namespace {
 
 constexpr double sum_length = 2.0;       // a sign, and where the new term goes
 constexpr double bracket_length = 1.0;   // a sum that is multiplied or raised
+constexpr double nesting_length = 2.0;  // a fraction within a bracket that is raised
 constexpr double variable_length = 0.5;  // beyond saying which column it is
 constexpr double free_coefficient_length = 2.0;
 #define free_power_length K(FREEPOW, 6.0)  // laws seldom have one
@@ -141,7 +143,11 @@ double code_length(const Tree& tree, std::size_t variables) {
             const Parameter power = tree.parameters(node).front();
             length += power_length(power) + (power.value < 0 ? variable_length : 0);
         } else if (op == Op::mul) {
-            length += is_bracket(tree, base_of(tree, tree.second(node))) ? bracket_length : 0;
+            if (const std::size_t base = base_of(tree, tree.second(node)); is_bracket(tree, base)) {
+                const auto divides = [&](std::size_t inner) { return is_constant_power(tree, inner) && tree.parameters(tree.second(inner)).front().value < 0; };
+                const bool is_nested = base != tree.second(node) && std::ranges::any_of(std::views::iota(base, tree.end(base)), divides);
+                length += bracket_length + (is_nested ? nesting_length : 0);
+            }
         } else if (op == Op::add) {
             length += sum_length;
         } else if (!is_leaf(op) && !is_constant_power(tree, node)) {

@@ -11,6 +11,7 @@ namespace symcore {
 namespace {
 
 constexpr double tie_break = 1e-3;
+constexpr double awkward_length = 1.6;  // variables that a reader prefers to an awkward term
 constexpr double impossible = std::numeric_limits<double>::infinity();
 
 double digits_length(Parameter number) { return number.free ? typical_digits_length : 0; }
@@ -18,8 +19,7 @@ double digits_length(Parameter number) { return number.free ? typical_digits_len
 /// `owner * (sum) ** power`, with the moves that leave its value as it is.
 class Bracket {
 public:
-    Bracket(Term& owner, Factor& factor, const Domain& domain)
-        : owner_(owner), sum_(factor.argument), power_(factor.power), domain_(domain) {}
+    Bracket(Term& owner, Factor& factor, const Domain& domain, Gauge gauge) : owner_(owner), sum_(factor.argument), power_(factor.power), domain_(domain), gauge_(gauge) {}
 
     double place_variables() {
         std::vector<std::uint16_t> variables;
@@ -37,7 +37,7 @@ public:
         return saved;
     }
 
-    double place_number(bool must_pin) {
+    double place_number() {
         const double before = length_dividing_by({1});
         Parameter best{1};
         double shortest = impossible;
@@ -51,7 +51,7 @@ public:
         for (const Term& term : sum_) {
             consider({std::abs(term.coefficient.value), term.coefficient.free});
         }
-        if (!must_pin && !power_.free) {  // the owner's coefficient may go inside instead
+        if (gauge_ != Gauge::pinned && !power_.free) {  // the owner's coefficient may go inside instead
             consider({std::pow(std::abs(owner_.coefficient.value), -1 / power_.value),
                       owner_.coefficient.free});
         }
@@ -119,9 +119,27 @@ private:
         };
         double total = length(owner_.exponent(shift.variable) + shift * power_);
         for (const Term& term : sum_) {
-            total += length(term.exponent(shift.variable) + -shift);
+            const Parameter exponent = -shift + term.exponent(shift.variable);
+            total += length(exponent);
+            if (gauge_ == Gauge::readable && is_awkward(term, exponent)) {
+                total += awkward_length * exponent_length({1}, domain_.size());
+            }
         }
         return total;
+    }
+
+    /// Whether the term, with this exponent, is 1/x in a bracket that is not just multiplied, or -1
+    /// under a root.
+    [[nodiscard]] bool is_awkward(const Term& term, Parameter exponent) const {
+        const auto is_other = [&](Parameter other) { return other.variable != exponent.variable; };
+        if (!term.factors.empty() || exponent.value > 0) {
+            return false;
+        }
+        if (exponent.value == 0) {
+            return !is_whole_power(power_) && term.coefficient.value < 0 && std::ranges::none_of(term.exponents, is_other);
+        }
+        const auto is_above = [&](Parameter other) { return is_other(other) && other.value > 0; };
+        return (power_.value != 1 || owner_.factors.size() > 1) && std::ranges::none_of(term.exponents, is_above);
     }
 
     // Dividing by a free number can leave an exact one: 3.7*x - 3.7*y is 3.7*(x - y).
@@ -156,6 +174,7 @@ private:
     Sum& sum_;
     Parameter power_;
     const Domain& domain_;
+ Gauge gauge_;
 };
 
 auto find_like(std::vector<Factor>& factors, const Factor& base) {
@@ -178,11 +197,11 @@ Parameter common_power(Sum& sum, const Factor& base) {
 
 }  // namespace
 
-double fix_gauge(Term& owner, Factor& factor, const Domain& domain, bool must_pin) {
-    Bracket moves(owner, factor, domain);
+double fix_gauge(Term& owner, Factor& factor, const Domain& domain, Gauge gauge) {
+ Bracket moves(owner, factor, domain, gauge);
     const double saved = moves.place_variables();
     collect_terms(factor.argument);
-    return factor.argument.empty() ? saved : saved + moves.place_number(must_pin);
+    return factor.argument.empty() ? saved : saved + moves.place_number();
 }
 
 std::vector<Factor> take_common_factors(Sum& sum) {

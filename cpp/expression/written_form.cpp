@@ -48,9 +48,7 @@ struct Fraction {
 
     /// One root for all the parts: sqrt(a*b/c), or 1/sqrt(2*pi).
     void put_root(const Fraction& inner) {
-        if (!inner.above.empty()) {
-            put(inner.tree(), {0.5});
-        } else if (!inner.below.empty()) {
+        if (!inner.above.empty()) { put(inner.tree(), {0.5}); } else if (!inner.below.empty()) {
             put(product(inner.below), {-0.5});
         }
     }
@@ -106,9 +104,17 @@ Fraction write_term(const Term& term) {
             fraction.put(Tree::variable(exponent.variable), exponent);
         }
     }
+    const auto is_root = [](const Factor& factor) { return !factor.power.free && std::abs(factor.power.value) == 0.5; };
+    for (const Factor& factor : term.factors) {
+        if (is_root(factor)) {
+            root.put(write_base(factor), {2 * factor.power.value});
+        }
+    }
     fraction.put_root(root);
     for (const Factor& factor : term.factors) {
-        fraction.put(write_base(factor), factor.power);
+        if (!is_root(factor)) {
+            fraction.put(write_base(factor), factor.power);
+        }
     }
     return fraction;
 }

@@ -151,7 +151,9 @@ private:
 
     void consider_removal(std::size_t k, Choice& best) const {
         if (tree_.count(Op::monomial) > 1 || size() == 1) {
-            consider(k, 0, 0, digits_ + coefficient_length({1, true}) + 2, best);
+            // A number that others can stand in for is more likely 1 than 0.
+            const double term_length = stiffness(k) == 0 ? 0 : 2;
+            consider(k, 0, 0, digits_ + coefficient_length({1, true}) + term_length, best);
         }
     }
 

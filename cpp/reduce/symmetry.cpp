@@ -268,20 +268,16 @@ Substitution guess_substitution(const Tree& oracle, const Outer& outer, Objectiv
     const Probe probe(oracle, outer, objective);
 
     Substitution substitution{outer, one(), {}};
+    const bool is_readable = count <= most_variables && probe.rows() > 2 * count;
     std::vector<Variable> variables;
-    if (count <= most_variables && probe.rows() > 2 * count) {
-        for (std::size_t column = 0; column < columns; ++column) {
-            if (used[column]) {
-                variables.push_back(probe.variable(column));
-                used[column] = false;
-            } else {
-                used[column] = true;
-            }
+    for (std::size_t column = 0; column < columns; ++column) {
+        if (used[column] && is_readable) {
+            variables.push_back(probe.variable(column));
+        } else if (used[column]) {
+            substitution.variables.push_back(variable_power(column, 1));
         }
-    } else {
-        used.assign(columns, true);
     }
-    const double tolerance = random.log_uniform(0.01, 0.2);
+const double tolerance = random.log_uniform(0.01, 0.2);
     while (merge_pair(variables, tolerance)) {
     }
     if (variables.size() < 2 || !find_groups(probe.z(), variables, random, substitution)) {
@@ -290,13 +286,14 @@ Substitution guess_substitution(const Tree& oracle, const Outer& outer, Objectiv
         }
     }
     // The columns that the oracle ignores are either irrelevant, or what it lacks.
-    const bool keeps_others = substitution.variables.empty() || random.chance(0.5);
-    for (std::size_t column = 0; column < columns && keeps_others; ++column) {
-        if (used[column]) {
-            substitution.variables.push_back(variable_power(column, 1));
+    if (substitution.variables.empty() || random.chance(0.5)) {
+        for (const std::size_t column : random.permutation(columns)) {
+            if (!used[column] && substitution.variables.size() < count + most_variables) {
+                substitution.variables.push_back(variable_power(column, 1));
+            }
         }
     }
-    return substitution;
+return substitution;
 }
 
 }  // namespace symcore

@@ -17,6 +17,7 @@ from symcore.front import Front
 from symcore.search import Progress
 
 DIGITS = 6
+LISTED_DIGITS = 4
 LARGER_SHOWN = 3  # formulas listed after the chosen one
 
 
@@ -49,7 +50,7 @@ def show_progress() -> Iterator[Callable[[Progress], None] | None]:
 
 
 def show_front(front: Front, table: Table) -> None:
-    grid = Grid(box=box.SIMPLE_HEAD, pad_edge=False)
+    grid = Grid(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
     for heading in ("", "size", "loss", "R²"):
         grid.add_column(heading, justify="right", no_wrap=True)
     grid.add_column("formula", overflow="fold")
@@ -59,7 +60,7 @@ def show_front(front: Front, table: Table) -> None:
             str(equation.expression.complexity),
             f"{equation.loss:.3g}",
             f"{equation.r2:z.6f}",
-            plain(equation.expression.format(DIGITS)),
+            plain(equation.expression.format(LISTED_DIGITS)),
             style="bold" if row == front.chosen else None,
         )
     console = Console()

@@ -41,9 +41,9 @@ class Search:
         self._report = report
 
         # A budget that the user sets is spent, unless the law is found.
-        is_default = options.max_evals is None and options.time_limit is None
-        self._patience = self.settings.patience if is_default else UNLIMITED_EVALS
-        self._max_evals = DEFAULT_MAX_EVALS if is_default else options.max_evals or UNLIMITED_EVALS
+        self._may_stall = options.max_evals is None and options.time_limit is None
+        unset = DEFAULT_MAX_EVALS if self._may_stall else UNLIMITED_EVALS
+        self._max_evals = min(options.max_evals or unset, UNLIMITED_EVALS)
         self.engine = _core.Engine(
             data.X,
             data.y,
@@ -70,14 +70,20 @@ class Search:
         spent = self.engine.evaluations >= self._max_evals or self.seconds_left <= 0
         return self.engine.solved or spent
 
-    def run(self, epochs: int | None = None, share: float = 1.0) -> None:
-        """Run so many epochs, on at most `share` of the budget; or else until the front stalls."""
+    @property
+    def has_stalled(self) -> bool:
+        return self._may_stall and self.engine.stalled(self.settings.patience)
+
+    def run(self, epochs: int | None = None, share: float = 1.0, least: int = 0) -> None:
+        """Run until the front stalls, but for `least` epochs anyway. Run no more than `epochs`,
+        nor spend more than `share` of the budget."""
         engine = self.engine
-        last_epoch = math.inf if epochs is None else engine.epoch + epochs
+        first_epoch = engine.epoch
+        last_epoch = math.inf if epochs is None else first_epoch + epochs
         evaluations = min(self._max_evals, engine.evaluations + int(share * self._max_evals))
         deadline = self.seconds + min(self.seconds_left, share * (self.time_limit or math.inf))
         while not self.is_over and engine.epoch < last_epoch:
-            stalled = epochs is None and engine.idle_evaluations >= self._patience
+            stalled = self.has_stalled and engine.epoch >= first_epoch + least
             if stalled or engine.evaluations >= evaluations or self.seconds >= deadline:
                 return
             engine.run_epoch(

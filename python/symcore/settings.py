@@ -16,12 +16,12 @@ class Settings:
 
     # The engine
     islands: int = 16
-    patience: int = 2_000_000
+    patience: int = 100_000
     without: Sequence[str] = ()
 
     # Seeding
     weights: str | None = None
-    seed_epoch: int = 7
+    seed_epoch: int = 20
     chunks: int = 4
     chunk_rows: int = 200
     beam_width: int = 8

@@ -16,12 +16,16 @@ if TYPE_CHECKING:
 HEAD_START_SHARE = 0.2  # of the budget, at the most
 
 
-def run_until_guided(search: Search) -> Guide | None:
-    """Run the engine up to the seed epoch. Then load the transformer, if the search goes on."""
+def run_head_start(search: Search) -> None:
+    """Run the engine up to the seed epoch."""
     weights = search.settings.weights
     if weights is not None and not Path(weights).is_file():
         raise FileNotFoundError(f"there is no weights file {weights}")
     search.run(epochs=search.settings.seed_epoch, share=HEAD_START_SHARE)
+
+
+def load_guide(search: Search) -> Guide | None:
+    """The transformer, unless the search is over by the time that it has loaded."""
     if not search.is_over and search.time_limit is not None and "torch" not in sys.modules:
         # Against the clock the engine cannot wait seconds for an import. Without a time limit it
         # does wait, so that the seeds always come at the same epoch.

@@ -1,0 +1,18 @@
+import numpy as np
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture
+def X():
+    return np.random.default_rng(0).uniform(1, 3, (200, 3))
+
+
+@pytest.fixture
+def noisy(X):
+    """A target that no formula fits exactly, so that a search never ends early."""
+    noise = 0.05 * np.random.default_rng(1).standard_normal(len(X))
+    return X[:, 0] * np.exp(-X[:, 1] / X[:, 2]) + noise

@@ -1,0 +1,92 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from symcore import Settings, SymbolicRegressor
+from symcore.arrays import as_dataset
+from symcore.neural.guide import Guide
+from symcore.options import METHODS, Options
+from symcore.search import Search
+
+EARLY = Settings(seed_epoch=1, cycle_epochs=1)
+
+
+def spy_on(monkeypatch, owner, name):
+    calls = []
+    original = getattr(owner, name)
+
+    def record(self, *arguments):
+        calls.append(arguments)
+        return original(self, *arguments)
+
+    monkeypatch.setattr(owner, name, record)
+    return calls
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_each_method_finds_a_law_under_noise(method, X, noisy):
+    model = SymbolicRegressor(method, max_evals=400_000, random_state=0, settings=EARLY)
+    assert str(model.fit(X, noisy).expression()) == "x0*exp(-x1/x2)"
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_one_seed_gives_one_answer_on_any_number_of_threads(method, X, noisy):
+    model = SymbolicRegressor(method, max_evals=150_000, random_state=3, settings=EARLY)
+    alone = model.set_params(n_jobs=1).fit(X, noisy).equations_
+    assert model.set_params(n_jobs=3).fit(X, noisy).equations_.equals(alone)
+
+
+def test_seeds_fill_their_share_of_a_population_and_random_trees_the_rest(X, noisy):
+    settings = Settings(population=10, seeded_share=0.3)
+    search = Search(as_dataset(X, noisy), Options(random_state=0, settings=settings))
+    seeds = [["c", f"x{column}^2"] for column in range(3)]
+    search.seed(seeds)
+
+    founders = search.engine.founders(0)
+    assert [tokens for tokens, is_seed in founders if is_seed] == seeds
+    assert sum(not is_seed for _, is_seed in founders) == 7
+
+
+def test_a_seed_gives_the_engine_a_law_that_it_would_not_find_in_time(X):
+    y = X[:, 0] * np.sinh(X[:, 1] / X[:, 2]) / (1 + X[:, 0] * X[:, 1] ** 2)
+    shape = "mul mul c x0^1 sinh c x1^1 x2^-1 ^-1 add c c x0^1 x1^2"
+
+    def error_after(seeds):
+        options = Options(random_state=0, max_evals=30_000, unary_operators=["sinh", "exp", "sin"])
+        search = Search(as_dataset(X, y), options)
+        search.seed(seeds)
+        search.run()
+        return min(length for _, length in search.finish())
+
+    assert error_after([shape.split()]) < error_after([]) - 1000
+
+
+def test_pigp_seeds_the_engine_with_the_transformers_guesses(monkeypatch, X, noisy):
+    seedings = spy_on(monkeypatch, Search, "seed")
+    SymbolicRegressor("pigp", max_evals=100_000, random_state=0, settings=EARLY).fit(X, noisy)
+    ((guesses,),) = seedings
+    assert len(guesses) >= EARLY.beam_width
+
+
+def test_every_dpo_cycle_runs_on_noisy_data(monkeypatch, X, noisy):
+    lessons = spy_on(monkeypatch, Guide, "prefer")
+    SymbolicRegressor("dpo", random_state=0).fit(X, noisy)
+    assert [beta for _, _, beta in lessons] == pytest.approx([0.01, 0.05, 0.25, 1.25])
+    assert all((len(winners), len(losers)) == (4, 3) for winners, losers, _ in lessons)
+
+
+def test_a_table_wider_than_the_model_gets_seeds_on_its_own_columns():
+    X = np.random.default_rng(0).uniform(1, 3, (200, 25))
+    guide = Guide(as_dataset(X, X[:, 20] * X[:, 23]), Settings(), np.random.default_rng(0))
+    assert {"x20^1", "x23^1"} <= set(guide.propose()[0])
+
+
+def test_an_easy_law_never_loads_torch():
+    program = (
+        "import sys, symcore;"
+        "symcore.SymbolicRegressor().fit([[x] for x in range(1, 30)], range(2, 60, 2));"
+        "sys.exit('torch' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0

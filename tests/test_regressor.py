@@ -1,0 +1,129 @@
+import _thread
+import json
+import pickle
+import threading
+
+import numpy as np
+import pandas as pd
+import pytest
+import sympy
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import cross_val_score
+
+from symcore import Settings, SymbolicRegressor
+
+
+def quick(**options):
+    return SymbolicRegressor(**{"method": "gp", "max_evals": 100_000, "random_state": 0} | options)
+
+
+@pytest.fixture
+def frame(X):
+    return pd.DataFrame(X, columns=["gamma", "flow rate (m³/s)", "pi"])
+
+
+def test_every_row_of_the_front_predicts_its_listed_loss(X, noisy):
+    model = quick().fit(X, noisy)
+    table = model.equations_
+    assert table.complexity.is_monotonic_increasing
+    assert table.chosen.sum() == 1
+    for index, loss in enumerate(table.loss):
+        exported = sympy.lambdify(sympy.symbols("x0:3"), model.sympy(index))(*X.T)
+        np.testing.assert_allclose(model.predict(X, index), exported, rtol=1e-9, atol=1e-12)
+        assert np.mean((exported - noisy) ** 2) == pytest.approx(loss)
+
+
+def test_a_data_frame_is_matched_by_name(frame):
+    y = frame["gamma"] * frame["pi"] ** 2 / frame["flow rate (m³/s)"]
+    model = quick().fit(frame, y)
+    assert str(model.expression()) == "gamma*`pi`**2/`flow rate (m³/s)`"
+    np.testing.assert_allclose(model.predict(frame.iloc[:, ::-1]), y)
+    with pytest.raises(ValueError, match="no column 'pi'"):
+        model.predict(frame.drop(columns="pi"))
+
+
+def test_weights_decide_which_rows_count(X):
+    y = np.where(np.arange(len(X)) < 150, X[:, 0] * X[:, 1], 100)
+    assert str(quick().fit(X, y, sample_weight=y != 100).expression()) == "x0*x1"
+    mean = quick(maxsize=2).fit(np.ones((3, 1)), [100, 101, 102.5], sample_weight=[1, 1, 2])
+    assert mean.predict([[1]]) == pytest.approx([101.5], abs=0.01)
+
+
+def test_formulas_obey_the_operators_and_the_size(X, noisy):
+    model = quick(binary_operators=["+", "*"], unary_operators=["log"], maxsize=11).fit(X, noisy)
+    assert 5 < model.equations_.complexity.max() <= 11
+    assert not model.equations_.equation.str.contains(r"exp|sqrt|sin|cos|/").any()
+
+
+def test_a_model_survives_saving_and_pickling(tmp_path, frame, noisy):
+    model = quick(settings=Settings(islands=4)).fit(frame, noisy)
+    model.save(tmp_path / "law.json")
+    for copy in (SymbolicRegressor.load(tmp_path / "law.json"), pickle.loads(pickle.dumps(model))):
+        assert copy.get_params() == model.get_params()
+        assert copy.equations_.equals(model.equations_)
+        np.testing.assert_array_equal(copy.predict(frame.iloc[:, ::-1]), model.predict(frame))
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"version": 99}, "newer symcore"),
+        ({"format": "other"}, "its format is 'other'"),
+        ({"equations": [{}]}, "missing or damaged"),
+    ],
+)
+def test_a_model_file_that_cannot_be_read_is_refused(tmp_path, X, change, cause):
+    path = tmp_path / "law.json"
+    quick().fit(X, X[:, 0]).save(path)
+    path.write_text(json.dumps(json.loads(path.read_text()) | change))
+    with pytest.raises(ValueError, match=cause):
+        SymbolicRegressor.load(path)
+
+
+def test_scikit_learn_can_clone_and_score_it(X):
+    assert cross_val_score(clone(quick()), X, X[:, 0] / X[:, 1], cv=2) == pytest.approx([1, 1])
+    with pytest.raises(NotFittedError):
+        quick().predict(X)
+
+
+def test_ctrl_c_leaves_the_best_so_far(X, noisy):
+    model = quick(max_evals=10**12, n_jobs=2)
+    threading.Timer(0.5, _thread.interrupt_main).start()
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(X, noisy)
+    assert np.isfinite(model.predict(X)).all()
+
+
+@pytest.mark.parametrize(
+    ("X", "y", "cause"),
+    [
+        ([[1], [np.nan]], [1, 2], "column 'x0' of X holds NaN in row 1"),
+        ([[1], [2]], [np.inf, 2], "y holds infinity in row 0"),
+        ([[1, "red"], [2, "blue"]], [1, 2], "column 'x1' of X holds 'red' in row 0"),
+        ([[1], [2]], [1, 2, 3], "X has 2 rows, but y has 3"),
+        (np.empty((0, 2)), [], "X has no rows"),
+        ([1, 2], [1, 2], "reshape"),
+        ([[1], [2, 3]], [1, 2], "differ in length"),
+        ([[1j], [2j]], [1, 2], "not real numbers"),
+        (pd.DataFrame([[1, 2]], columns=["a", "a"]), [1], "2 columns are named 'a'"),
+    ],
+)
+def test_bad_data_is_named(X, y, cause):
+    with pytest.raises(ValueError, match=cause):
+        quick().fit(X, y)
+
+
+@pytest.mark.parametrize(
+    ("option", "cause"),
+    [
+        ({"method": "magic"}, "gp, pigp, dpo"),
+        ({"time_limit": -1}, "time_limit must be a number above 0"),
+        ({"n_jobs": 0}, "n_jobs must not be 0"),
+        ({"unary_operators": ["gamma"]}, "has no 'gamma'"),
+        ({"maxsize": 10**6}, "the limit is 1000"),
+    ],
+)
+def test_a_bad_option_is_named(X, option, cause):
+    with pytest.raises(ValueError, match=cause):
+        quick(**option).fit(X, X[:, 0])
