@@ -21,7 +21,9 @@ ROWS = 1000
 
 def draw_rows(law, random):
     columns = []
-    for low, high, kind in zip(*(law[key].split() for key in ("low", "high", "sampling")), strict=True):
+    for low, high, kind in zip(
+        *(law[key].split() for key in ("low", "high", "sampling")), strict=True
+    ):
         low, high, share = float(low), float(high), random.random(ROWS)
         if kind == "log":
             columns.append(low * (high / low) ** share)
@@ -68,7 +70,9 @@ def main():
     parser.add_argument("--method", default="gp")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--jobs", type=int, default=2, help="laws at a time")
-    parser.add_argument("--without", nargs="*", default=[], help="parts of the search to switch off")
+    parser.add_argument(
+        "--without", nargs="*", default=[], help="parts of the search to switch off"
+    )
     options = parser.parse_args()
 
     for half in ("tuning", "held_out"):
@@ -78,7 +82,9 @@ def main():
             found, seconds = np.array(list(pool.map(partial(attempt, options), laws))).T
         print(f"{half}: {found.sum():.0f} of {len(laws)}, median {np.median(seconds):.3f} s")
         if half == "tuning":  # naming the other half's misses would invite tuning on them
-            print("  missed:", *(law["name"] for law, ok in zip(laws, found, strict=True) if not ok))
+            print(
+                "  missed:", *(law["name"] for law, ok in zip(laws, found, strict=True) if not ok)
+            )
 
 
 if __name__ == "__main__":

@@ -20,7 +20,9 @@ def random_formula(draw, functions):
     while len(parts) > 1:
         place = draw.randrange(len(parts) - 1)
         joined = f"({parts[place]} {draw.choice('+-*/')} {parts.pop(place + 1)})"
-        parts[place] = (draw.choice(functions) if functions and draw.random() < 0.3 else "") + joined
+        parts[place] = (
+            draw.choice(functions) if functions and draw.random() < 0.3 else ""
+        ) + joined
     return parts[0]
 
 

@@ -20,7 +20,8 @@ std::span<const double> span_of(const Vector& vector) {
     return {vector.data(), static_cast<std::size_t>(vector.size())};
 }
 
-Rules rules_of(const std::vector<std::string>& operator_names, std::size_t maxsize, const std::vector<std::string>& without) {
+Rules rules_of(const std::vector<std::string>& operator_names, std::size_t maxsize,
+               const std::vector<std::string>& without) {
     std::vector<Op> allowed;
     for (const std::string& name : operator_names) {
         const std::optional<Op> op = find_operator(name);
@@ -41,12 +42,14 @@ class BoundEngine {
 public:
     BoundEngine(py::array_t<double> inputs, Vector y, std::optional<Vector> weights,
                 std::vector<std::string> names, const std::vector<std::string>& operator_names,
-                std::size_t maxsize, const std::vector<std::string>& without, std::size_t islands, std::uint64_t seed)
+                std::size_t maxsize, const std::vector<std::string>& without, std::size_t islands,
+                std::uint64_t seed)
         : inputs_(std::move(inputs)),
           y_(std::move(y)),
           weights_(std::move(weights)),
           names_(std::move(names)),
-          engine_(checked_data(islands), rules_of(operator_names, maxsize, without), islands, seed) {}
+          engine_(checked_data(islands), rules_of(operator_names, maxsize, without), islands,
+                  seed) {}
 
     [[nodiscard]] const Engine& engine() const { return engine_; }
 
@@ -69,7 +72,7 @@ public:
 
     [[nodiscard]] Expression best() const { return expression_of(engine_.front().best()); }
 
-[[nodiscard]] std::vector<std::pair<Expression, double>> front(double seconds,
+    [[nodiscard]] std::vector<std::pair<Expression, double>> front(double seconds,
                                                                    std::size_t threads) const {
         Front polished;
         run_interruptibly(
@@ -107,7 +110,7 @@ public:
         return waiting;
     }
 
-[[nodiscard]] double screen(const Expression& child) {
+    [[nodiscard]] double screen(const Expression& child) {
         if (child.names != names_) {
             throw py::value_error("the formula's variables are not the table's");
         }
@@ -138,7 +141,7 @@ private:
     std::optional<Vector> weights_;
     std::vector<std::string> names_;
     Engine engine_;
- Refiner refiner_{engine_.problem(), engine_.rules()};
+    Refiner refiner_{engine_.problem(), engine_.rules()};
 };
 
 template <auto getter>
@@ -149,22 +152,28 @@ auto of_engine(const BoundEngine& self) {
 }  // namespace
 
 void bind_engine(py::module_& module) {
- module.attr("PARTS") = part_names;
+    module.attr("PARTS") = part_names;
     py::class_<BoundEngine>(module, "Engine")
         .def(py::init<py::array_t<double>, Vector, std::optional<Vector>, std::vector<std::string>,
-                      const std::vector<std::string>&, std::size_t, const std::vector<std::string>&, std::size_t, std::uint64_t>(),
-             "X"_a, "y"_a, "weights"_a, "names"_a, "operators"_a, "maxsize"_a, "without"_a, "islands"_a,
-             "seed"_a)
+                      const std::vector<std::string>&, std::size_t, const std::vector<std::string>&,
+                      std::size_t, std::uint64_t>(),
+             "X"_a, "y"_a, "weights"_a, "names"_a, "operators"_a, "maxsize"_a, "without"_a,
+             "islands"_a, "seed"_a)
         .def("run_epoch", &BoundEngine::run_epoch, "most_evaluations"_a, "seconds"_a, "threads"_a)
         .def("seed", &BoundEngine::seed, "guesses"_a, "population"_a, "share"_a)
         .def("best", &BoundEngine::best)
         .def("front", &BoundEngine::front, "seconds"_a, "threads"_a)
         .def("ranking", &BoundEngine::ranking, "count"_a)
         .def("screen", &BoundEngine::screen, "child"_a, "The loss of one child, once it is fitted.")
-.def("founders", &BoundEngine::founders, "island"_a)
+        .def("founders", &BoundEngine::founders, "island"_a)
         .def_property_readonly("epoch", of_engine<&Engine::epoch>)
         .def_property_readonly("evaluations", of_engine<&Engine::evaluations>)
-        .def("stalled", [](const BoundEngine& self, std::uint64_t patience) { return self.engine().stalled(patience); }, "patience"_a)
+        .def(
+            "stalled",
+            [](const BoundEngine& self, std::uint64_t patience) {
+                return self.engine().stalled(patience);
+            },
+            "patience"_a)
         .def_property_readonly("solved", of_engine<&Engine::solved>);
 }
 

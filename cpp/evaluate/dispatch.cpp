@@ -51,7 +51,8 @@ void multiply_rows(const double* a, const double* b, double* out, std::size_t ro
 }
 
 void multiply_rows(const double* a, double b, double* out, std::size_t rows) {
-    best_kernels().doubles.of[index(Op::mul)][index(Layout::scalar_right)](a, nullptr, b, out, rows);
+    best_kernels().doubles.of[index(Op::mul)][index(Layout::scalar_right)](a, nullptr, b, out,
+                                                                           rows);
 }
 
 }  // namespace symcore

@@ -115,8 +115,7 @@ void Interpreter<T>::pull_back(const Program& program, const Block<T>& inputs, s
             const Program::Monomial& monomial = program.monomials[step.monomial];
             for (std::size_t k = monomial.first_logarithm; k < monomial.end; ++k) {
                 if (const auto& part = program.parts[k]; part.unknown != not_unknown) {
-                    multiply_rows(common, inputs[part.column], jacobian[index(part.unknown)],
-                             rows);
+                    multiply_rows(common, inputs[part.column], jacobian[index(part.unknown)], rows);
                 }
             }
             continue;

@@ -228,7 +228,7 @@ constexpr Kernels make_kernels(std::index_sequence<op...> /*operators*/) {
     table.add_dots = add_dots_kernel;
     table.subtract_columns = subtract_columns_kernel;
     table.deflate = deflate_kernel;
- return table;
+    return table;
 }
 
 }  // namespace

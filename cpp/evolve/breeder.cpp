@@ -5,7 +5,6 @@
 #include <iterator>
 #include <utility>
 
-#include "evolve/knob.hpp"
 #include "evolve/parts.hpp"
 #include "expression/normal_form.hpp"
 
@@ -14,7 +13,10 @@ namespace {
 
 constexpr int starts_per_seed = 24;
 constexpr std::size_t most_new_terms = 12;
-constexpr double first_share = 0.01;  // of the parent, that a new term starts at
+constexpr double first_share = 0.01;       // of the parent, that a new term starts at
+constexpr double logarithmic_share = 0.6;  // of the lookaheads for a product
+constexpr double blind_share = 0.2;        // of the variations, which make only two tries
+constexpr int starts_per_variation = 24;
 
 }  // namespace
 
@@ -49,19 +51,25 @@ Tree Breeder::vary(const Tree& parent, const Tree& mate) {
 }
 
 Tree Breeder::rebuild(const Tree& parent) {
-    return apply(random_.pick_by_weight(rules_.uses(Part::shapes) ? shape_variations() : classic_variations()), ruined(parent), parent);
+    return apply(random_.pick_by_weight(rules_.uses(Part::shapes) ? shape_variations()
+                                                                  : classic_variations()),
+                 ruined(parent), parent);
 }
 
 Tree Breeder::widen(const Tree& parent) {
     const Domain& domain = sampler_.domain();
-    const double size = log_typical(parent.parameters(monomial_of(parent, 0)), domain) + std::log(first_share);
+    const double size =
+        log_typical(parent.parameters(monomial_of(parent, 0)), domain) + std::log(first_share);
     const double kind = random_.uniform();
     Tree child = parent + Tree::monomial({std::exp(size), true});
     std::vector<std::size_t> variables = random_.permutation(domain.size());
     variables.resize(std::min(variables.size(), most_new_terms));
     for (const std::size_t variable : variables) {
-        const double power = kind < 0.6 ? 1 : random_.one_of({1.0, 2.0, 2.0, domain[variable].positive ? -1.0 : 3.0});
-        Tree term = variable_power(variable, power, std::exp(size - power * domain[variable].centre));
+        const double power =
+            kind < 0.6 ? 1
+                       : random_.one_of({1.0, 2.0, 2.0, domain[variable].positive ? -1.0 : 3.0});
+        Tree term =
+            variable_power(variable, power, std::exp(size - power * domain[variable].centre));
         if (const std::size_t other = random_.below(domain.size()); kind > 0.8 && power == 1) {
             term = term * variable_power(other, 1, std::exp(-domain[other].centre));
         }
@@ -71,7 +79,8 @@ Tree Breeder::widen(const Tree& parent) {
 }
 
 Tree Breeder::rewrite(const Tree& exact) {
-    const Variation* variation = &random_.pick_by_weight(random_.chance(0.4) ? rewrites() : variations_);
+    const Variation* variation =
+        &random_.pick_by_weight(random_.chance(0.4) ? rewrites() : variations_);
     while (variation->many_starts && random_.chance(0.7)) {
         variation = &random_.pick_by_weight(variations_);
     }
@@ -103,23 +112,26 @@ Tree Breeder::with_best_start(const Tree& shape) {
 }
 
 Tree Breeder::apply(const Variation& variation, const Tree& parent, const Tree& mate) {
-    TRACE("V [%s] %s\n", variation.name.data(), SHOW(parent));//DEBUG
     const Breeding breeding(parent, mate, sampler_);
     Tree child = variation.apply(breeding);
     if (child.empty() || !variation.many_starts || !rules_.uses(Part::lookahead)) {
         return child;
     }
     Objective& objective = refiner_.objective();
-    const Noise link =
-        parent[0].op != Op::add && random_.chance(K(LOGS, 0.6)) ? Noise::relative : Noise::absolute;
-    if (!lookahead_.set_parent(relax(parent, Freedom::outer_exponents, objective.domain(), refiner_.variables()),
-                               objective, refiner_.screen(link))) {
+    const Noise link = parent[0].op != Op::add && random_.chance(logarithmic_share)
+                           ? Noise::relative
+                           : Noise::absolute;
+    if (!lookahead_.set_parent(
+            relax(parent, Freedom::outer_exponents, objective.domain(), refiner_.variables()),
+            objective, refiner_.screen(link))) {
         return {};
     }
     double most = lookahead_.promise(child, objective);
-    for (int starts = random_.chance(K(FEW, 0.2)) ? 1 : K(STARTS, 24); starts > 0; --starts) {
+    for (int starts = random_.chance(blind_share) ? 1 : starts_per_variation; starts > 0;
+         --starts) {
         Tree rival = variation.apply(breeding);
-        if (const double promise = rival.empty() ? -1 : lookahead_.promise(rival, objective); promise > most) {
+        if (const double promise = rival.empty() ? -1 : lookahead_.promise(rival, objective);
+            promise > most) {
             most = promise;
             child = std::move(rival);
         }
@@ -144,7 +156,8 @@ Tree Breeder::ruined(const Tree& parent) {
         }
         if (related && (is_factor || std::ranges::count(sites.sums, node) == 0)) {
             mark_variables(tree, node, lost);
-            tree = normal_form(tree.replaced(node, Tree::monomial({is_factor ? 1.0 : 0.0})), domain);
+            tree =
+                normal_form(tree.replaced(node, Tree::monomial({is_factor ? 1.0 : 0.0})), domain);
             --cuts;
         }
     }

@@ -19,8 +19,8 @@ struct Candidate {
     double loss = no_fit;
     double length = no_fit;  // the description length
     bool exact = false;      // whether only rounding errors are left, on far more rows than numbers
-    bool is_draft = false;  // whether its loss and length are estimates, from the screening rows
- std::size_t size = 0;    // of its written form
+    bool is_draft = false;   // whether its loss and length are estimates, from the screening rows
+    std::size_t size = 0;    // of its written form
     std::size_t terms = 0;
     double screen_loss = no_fit;  // on the rows that children are first fitted to
     std::array<float, most_cases> errors{};

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <utility>
 
-#include "evolve/knob.hpp"
 #include "expression/normal_form.hpp"
 #include "reduce/symmetry.hpp"
 
@@ -13,6 +12,12 @@ namespace {
 
 constexpr std::uint64_t evaluations_per_round = 1024;
 constexpr std::size_t founding_cost = 10;  // passes over all the rows
+constexpr double least_progress = 0.1;     // nats for each row
+constexpr double unpeeled_share = 0.3;     // of the stays, beyond what Outer::draw gives
+constexpr double best_oracle_share = 0.6;
+constexpr double close_lag = 1;                 // nats for each row, behind the best formula
+constexpr std::uint64_t long_patience = 60000;  // evaluations without progress
+constexpr std::uint64_t short_patience = 12000;
 
 }  // namespace
 
@@ -35,7 +40,8 @@ void Colony::run(std::uint64_t evaluations, const Front& shared, Cancellation& c
             continue;
         }
         Island& island = stay_->island;
-        const std::uint64_t round = std::min(evaluations_per_round, evaluations - this->evaluations());
+        const std::uint64_t round =
+            std::min(evaluations_per_round, evaluations - this->evaluations());
         island.run(island.evaluations() + round, stay_->front, cancellation);
         const Front found = island.take_discoveries();
         for (const auto& [size, candidate] : found.by_size()) {
@@ -45,7 +51,8 @@ void Colony::run(std::uint64_t evaluations, const Front& shared, Cancellation& c
             stay_->front.offer(candidate);
         }
         const Candidate& best = stay_->front.best();
-        const double progress = best.exact ? 0.1 : K(CPROG, 0.1) * static_cast<double>(stay_->problem.rows());
+        const double progress =
+            best.exact ? 0.1 : least_progress * static_cast<double>(stay_->problem.rows());
         if (best.length < stay_->length_at_last_progress - progress) {
             stay_->length_at_last_progress = best.length;
             stay_->last_progress = island.evaluations();
@@ -66,24 +73,26 @@ void Colony::move_on(const Front& shared) {
     Objective& objective = refiner_.objective();
     objective.charge(founding_cost * std::max(objective.problem().rows(), rows_per_evaluation));
 
-    const Outer outer = random_.chance(K(CID, 0.3)) ? Outer{} : Outer::draw(random_);
+    const Outer outer = random_.chance(unpeeled_share) ? Outer{} : Outer::draw(random_);
     if (!rules_->allows(outer)) {
         return;
     }
     // A smaller formula is a coarser oracle, but has fewer accidents.
     const Candidate& oracle =
-        random_.chance(K(CBEST, 0.6)) ? shared.best()
-                            : shared.best_up_to(shared.best().size / 2 + random_.below(shared.best().size / 2 + 1));
+        random_.chance(best_oracle_share)
+            ? shared.best()
+            : shared.best_up_to(shared.best().size / 2 + random_.below(shared.best().size / 2 + 1));
     Tree rest = normal_form(oracle.tree, objective.domain());
     const Tree known = outer.function == Op::pow ? take_plain_factors(rest) : one();
     Substitution substitution = guess_substitution(rest, outer, objective, random_);
-    substitution.multiplier = normal_form(substitution.multiplier * raised(known, outer.power), objective.domain());
+    substitution.multiplier =
+        normal_form(substitution.multiplier * raised(known, outer.power), objective.domain());
     for (Tree& variable : substitution.variables) {
         variable = normal_form(variable, objective.domain());
     }
     if (std::optional<Problem> reduced = substitution.reduce(objective)) {
-        if (K(TRACE, 0)) { std::printf("S %lu %s %g M=%s", evaluations(), about(outer.function).name.data(), outer.power, SHOW(substitution.multiplier)); for (auto& v : substitution.variables) std::printf(" ; %s", SHOW(v)); std::printf("   <- %.1g %s\n", oracle.loss, SHOW(oracle.tree)); }//DEBUG
-        stay_ = std::make_unique<Stay>(std::move(substitution), std::move(*reduced), *rules_, random_);
+        stay_ =
+            std::make_unique<Stay>(std::move(substitution), std::move(*reduced), *rules_, random_);
     }
 }
 
@@ -105,9 +114,10 @@ Tree Colony::take_plain_factors(Tree& normal) {
 
 /// A substitution that comes near the best formula is probably right, and gets more time.
 bool Colony::is_spent(const Front& shared) const {
-    const double lag = (stay_->restored_length - shared.best().length) / static_cast<double>(stay_->problem.rows());
-    const double patience = lag < K(CLAG, 1) ? K(CPAT1, 60000) : K(CPAT0, 12000);
-    return stay_->front.empty() || static_cast<double>(stay_->island.evaluations() - stay_->last_progress) > patience;
+    const double lag = (stay_->restored_length - shared.best().length) /
+                       static_cast<double>(stay_->problem.rows());
+    const std::uint64_t patience = lag < close_lag ? long_patience : short_patience;
+    return stay_->front.empty() || stay_->island.evaluations() - stay_->last_progress > patience;
 }
 
 void Colony::bring_back(const Candidate& found, const Front& shared) {

@@ -38,7 +38,7 @@ private:
 
     void move_on(const Front& shared);
     [[nodiscard]] Tree take_plain_factors(Tree& normal);
-[[nodiscard]] bool is_spent(const Front& shared) const;
+    [[nodiscard]] bool is_spent(const Front& shared) const;
     void bring_back(const Candidate& found, const Front& shared);
 
     const Rules* rules_;

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <stdexcept>
 #include <unordered_map>
-#include "evolve/knob.hpp"
 #include <utility>
 
 #include "expression/normal_form.hpp"
@@ -14,6 +13,7 @@ namespace {
 
 constexpr std::size_t most_search_rows = 2048;
 constexpr std::size_t most_polish_values = std::size_t{1} << 17U;  // rows times columns
+constexpr std::size_t first_colony_epoch = 5;                      // by when there is an oracle
 
 // Epochs start short, so that an easy law ends the search at once, and double up to a limit.
 constexpr std::uint64_t first_epoch_evaluations = 64;  // on each island
@@ -53,7 +53,7 @@ Engine::Engine(const Data& data, Rules rules, std::size_t islands, std::uint64_t
     if (front_.empty()) {
         throw std::invalid_argument("y is too large or too small to fit; rescale it");
     }
-    const std::size_t colonies = rules_.uses(Part::colonies) ? islands * K(COLONIES, 0.5) : 0;
+    const std::size_t colonies = rules_.uses(Part::colonies) ? islands / 2 : 0;
     for (std::size_t number = 0; number < islands; ++number) {
         if (number < islands - colonies) {
             islands_.push_back(std::make_unique<Island>(problem_, rules_, seed, number));
@@ -65,9 +65,10 @@ Engine::Engine(const Data& data, Rules rules, std::size_t islands, std::uint64_t
 
 void Engine::run_epoch(std::uint64_t most_evaluations, std::size_t threads,
                        Cancellation& cancellation) {
-    const std::size_t colonies = epoch_ < K(FIRSTCOL, 5) ? 0 : colonies_.size();
+    const std::size_t colonies = epoch_ < first_colony_epoch ? 0 : colonies_.size();
     const std::size_t count = islands_.size() + colonies;
-    const std::uint64_t length = first_epoch_evaluations << (front_.best().exact ? 2 : std::min(epoch_, doublings));
+    const std::uint64_t length = first_epoch_evaluations
+                                 << (front_.best().exact ? 2 : std::min(epoch_, doublings));
     const std::uint64_t share = std::clamp<std::uint64_t>(most_evaluations / count, 1, length);
     quota_ += share;
     colony_quota_ += colonies > 0 ? share : 0;
@@ -123,7 +124,8 @@ Front Engine::polished_front(std::size_t threads, Cancellation& cancellation) co
     }
     std::vector<const Candidate*> contenders;
     for (const auto& [size, candidate] : front_.by_size()) {
-        if (candidate.length <= front_.shortest_up_to(size) || (size > front_.best().size && !front_.best().exact)) {
+        if (candidate.length <= front_.shortest_up_to(size) ||
+            (size > front_.best().size && !front_.best().exact)) {
             contenders.push_back(&candidate);
         }
     }
@@ -133,10 +135,12 @@ Front Engine::polished_front(std::size_t threads, Cancellation& cancellation) co
         Refiner refiner(larger ? *larger : problem_, rules_);
         // What a much worse formula leaves is not noise. Least squares then suits its listed loss.
         const Candidate& contender = *contenders[k];
-        const bool is_coarse = contender.length > front_.best().length + static_cast<double>(problem_.rows());
+        const bool is_coarse =
+            contender.length > front_.best().length + static_cast<double>(problem_.rows());
         refiner.set_noise(is_coarse ? Noise::absolute : contender.noise);
-        polished[k] = cancellation.requested() ? refiner.assess(contender.tree, linear_solve) : refiner.polish(contender.tree);
-});
+        polished[k] = cancellation.requested() ? refiner.assess(contender.tree, linear_solve)
+                                               : refiner.polish(contender.tree);
+    });
     Front front;
     for (const std::optional<Candidate>& candidate : polished) {
         if (candidate) {
@@ -168,14 +172,17 @@ bool Engine::solved() const {
     // several fitted numbers, may be no more than a series.
     const Candidate& best = front_.best();
     const std::uint64_t extra_terms = std::min<std::size_t>(best.terms - 1, 8);
-    const bool is_suspect = best.tree.free_count() > 1 && best.loss > 1e-4 * problem_.target(best.noise).exact_loss;
-    return idle_evaluations() >= simplifying_evaluations * extra_terms * extra_terms * extra_terms * (is_suspect ? 10 : 1);
+    const bool is_suspect =
+        best.tree.free_count() > 1 && best.loss > 1e-4 * problem_.target(best.noise).exact_loss;
+    return idle_evaluations() >= simplifying_evaluations * extra_terms * extra_terms * extra_terms *
+                                     (is_suspect ? 10 : 1);
 }
 
 // A short formula that explains most of the data and is soon found is seldom beaten later.
 bool Engine::stalled(std::uint64_t patience) const {
     const Candidate& best = front_.best();
-    const std::uint64_t terms = std::min<std::size_t>(best.terms + (best.loss > unexplained ? 4 : 0), 9);
+    const std::uint64_t terms =
+        std::min<std::size_t>(best.terms + (best.loss > unexplained ? 4 : 0), 9);
     return idle_evaluations() >= std::max(patience * terms * terms, 2 * last_progress_);
 }
 
@@ -185,9 +192,9 @@ std::uint64_t Engine::evaluations() const {
         total += island->evaluations();
     }
     for (const auto& colony : colonies_) {
- total += colony->evaluations();
-}
- return total;
+        total += colony->evaluations();
+    }
+    return total;
 }
 
 }  // namespace symcore

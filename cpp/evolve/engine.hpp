@@ -45,19 +45,19 @@ public:
     /// Whether a formula fits exactly, and attempts to shorten it have stopped paying.
     [[nodiscard]] bool solved() const;
 
-    /// Whether progress has stopped: for `patience` evaluations if the best formula is one term that
-    /// explains most of the data, and otherwise for longer.
+    /// Whether progress has stopped: for `patience` evaluations if the best formula is one term
+    /// that explains most of the data, and otherwise for longer.
     [[nodiscard]] bool stalled(std::uint64_t patience) const;
 
     [[nodiscard]] const Front& front() const { return front_; }
     [[nodiscard]] const Problem& problem() const { return problem_; }
-[[nodiscard]] const Rules& rules() const { return rules_; }
+    [[nodiscard]] const Rules& rules() const { return rules_; }
     [[nodiscard]] const Island& island(std::size_t number) const { return *islands_.at(number); }
-    
+
     [[nodiscard]] std::size_t epoch() const { return epoch_; }
     [[nodiscard]] std::uint64_t evaluations() const;
 
-    private:
+private:
     /// Since the best description last became clearly shorter.
     [[nodiscard]] std::uint64_t idle_evaluations() const { return evaluations() - last_progress_; }
 
@@ -67,10 +67,10 @@ public:
     Problem problem_;
     std::vector<std::unique_ptr<Island>> islands_;
     std::vector<std::unique_ptr<Colony>> colonies_;
- Front front_;
+    Front front_;
     std::size_t epoch_ = 0;
     std::uint64_t quota_ = 0;  // the evaluations that each island should have made by now
- std::uint64_t colony_quota_ = 0;
+    std::uint64_t colony_quota_ = 0;
     std::uint64_t last_progress_ = 0;
     double length_at_last_progress_ = no_fit;
     std::size_t next_seeded_ = 0;

@@ -5,14 +5,13 @@
 #include <functional>
 #include <utility>
 
-#include "evolve/knob.hpp"
-
-
 namespace symcore {
 namespace {
 
 constexpr int most_steps = 14;
 constexpr double longest_step = 0.8;  // in the logarithm of the number
+constexpr int wave_starts = 10;
+constexpr int other_starts = 4;
 
 }  // namespace
 
@@ -51,22 +50,25 @@ Tree FactorScan::draw_factor() {
     }
     argument.parameters().front().free = true;
     if (!sampler_.has_functions() || random.chance(0.35)) {
-        return raised(one() + argument, random.one_of({-1.0, -1.0, -2.0, 0.5, 0.5, -0.5, -0.5, 1.5, -1.5}));
+        return raised(one() + argument,
+                      random.one_of({-1.0, -1.0, -2.0, 0.5, 0.5, -0.5, -0.5, 1.5, -1.5}));
     }
     const Op op = sampler_.function();
-    const Tree call = op == Op::log ? Tree::apply(op, one() + argument)
-                      : arity(op) == 1 ? Tree::apply(op, argument) : Tree::apply(op, argument, one());
-    return op == Op::exp || random.chance(0.75) ? call : raised(call, random.one_of({-1.0, -1.0, 2.0}));
+    const Tree call = op == Op::log    ? Tree::apply(op, one() + argument)
+                      : arity(op) == 1 ? Tree::apply(op, argument)
+                                       : Tree::apply(op, argument, one());
+    return op == Op::exp || random.chance(0.75) ? call
+                                                : raised(call, random.one_of({-1.0, -1.0, 2.0}));
 }
 
 /// Takes the best of a few starts, and then secant steps on the residuals. Returns their square.
 double FactorScan::tune(Tree& factor) {
     Random& random = sampler_.random();
-    
+
     Parameter& number = *std::ranges::find_if(factor.parameters(), &Parameter::free);
-    
+
     const bool is_wave = factor.count(Op::sin) + factor.count(Op::cos) > 0;
-    
+
     objective_.load(factor);
 
     double* residuals = scratch_[2];
@@ -84,13 +86,15 @@ double FactorScan::tune(Tree& factor) {
     };
     try_ratio(1 / number.value);
     try_ratio(is_wave ? 0.5 / number.value : -1 / number.value);
-    for (int start = is_wave ? K(WSTARTS, 10) : K(FSTARTS, 4); start > 0; --start) {
-        try_ratio(is_wave ? random.log_uniform(0.1, 12) : random.sign() * random.log_uniform(0.1, 8));
+    for (int start = is_wave ? wave_starts : other_starts; start > 0; --start) {
+        try_ratio(is_wave ? random.log_uniform(0.1, 12)
+                          : random.sign() * random.log_uniform(0.1, 8));
     }
 
     // After each try, `trial` holds the residuals of the worse of the two ratios.
     double step = 0.02;
-    for (int steps = 0, slow = 0; steps < most_steps && slow < 3 && least != no_fit && std::abs(step) > 1e-13; ++steps) {
+    for (int steps = 0, slow = 0;
+         steps < most_steps && slow < 3 && least != no_fit && std::abs(step) > 1e-13; ++steps) {
         const double before = least;
         const double from = ratio;
         if (try_ratio(from * std::exp(step)) == no_fit) {
@@ -100,7 +104,8 @@ double FactorScan::tune(Tree& factor) {
         }
         const double other = ratio == from ? step : -step;
         std::transform(trial, trial + rows_, residuals, trial, std::minus{});
-        step = -other * dot_product(residuals, trial, rows_) / (dot_product(trial, trial, rows_) + 1e-300);
+        step = -other * dot_product(residuals, trial, rows_) /
+               (dot_product(trial, trial, rows_) + 1e-300);
         step = std::clamp(step, -longest_step, longest_step);
         slow = least > 0.8 * before ? slow + 1 : 0;
     }

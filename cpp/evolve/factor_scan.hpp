@@ -1,7 +1,7 @@
 // Looks for the one nonlinear part of z = P + Q*F, where P and Q are sums from a small library.
 //
-// F is a function or a raised bracket, with one free number. Whatever that number is, the best P and
-// Q follow by projection (Golub and Pereyra, 1973). So each F takes a search along one line.
+// F is a function or a raised bracket, with one free number. Whatever that number is, the best P
+// and Q follow by projection (Golub and Pereyra, 1973). So each F takes a search along one line.
 #pragma once
 
 #include <cstddef>

@@ -1,11 +1,9 @@
 #include "evolve/island.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <utility>
 
-#include "evolve/knob.hpp"
 #include "evolve/lexicase.hpp"
 #include "expression/normal_form.hpp"
 #include "fit/linear_models.hpp"
@@ -14,10 +12,25 @@
 namespace symcore {
 namespace {
 
-// Most populations stay small. Otherwise a bloated approximation crowds the law out.
-constexpr std::array<std::size_t, 16> term_limits{2, 2, 3, 3, 3, 3, 4, 4, 4, 4, 5, 5, 6, 6, 8, 11};
-
 constexpr std::size_t random_founders = 2;
+constexpr std::size_t patience = 40;     // children without progress, for each term allowed
+constexpr double least_progress = 0.02;  // nats for each row
+constexpr std::size_t most_linear_terms = 11;
+constexpr double fewest_entrants = 1.5;  // in a contest for a parent
+constexpr double most_entrants = 24;
+
+// Shares of the work, or of the turns.
+constexpr double solver_share = 0.4;
+constexpr double product_share = 0.2;
+constexpr double widening_share = 0.02;
+constexpr double linear_model_share = 0.3;
+constexpr double rebuilding_share = 0.1;
+constexpr double full_rebuilding_share = 0.5;  // for a parent that has no room to grow
+
+// Estimates from the screening rows are allowed to be this far out.
+constexpr double careful_leeway = 1.02;    // a ratio of losses
+constexpr double draft_leeway = 0.15;      // nats for each row
+constexpr double least_draft_leeway = 10;  // nats
 
 }  // namespace
 
@@ -44,12 +57,14 @@ void Island::run(std::uint64_t evaluations, const Front& shared, Cancellation& c
         } else if (!founders_.empty()) {
             settle(founders_.front());
             founders_.pop_front();
-        } else if (archive_.empty() || idle_children_ > K(PATIENCE, 40) * regime_.most_terms) {
+        } else if (archive_.empty() || idle_children_ > patience * regime_.most_terms) {
             restart();
-        } else if (regime_.careful && random_.chance(K(WIDEN, 0.02))) {
+        } else if (regime_.careful && rules_->uses(Part::regression) &&
+                   random_.chance(widening_share)) {
             widen();
         } else if (is_solvers_turn()) {
-            solve(random_.chance(0.4) ? shared.best().tree : select_parent().tree, random_.one_of<std::size_t>({4, 7, 10, 14}));
+            solve(random_.chance(0.4) ? shared.best().tree : select_parent().tree,
+                  random_.one_of<std::size_t>({4, 7, 10, 14}));
         } else {
             breed();
         }
@@ -74,20 +89,8 @@ Front Island::take_discoveries() { return std::exchange(discoveries_, {}); }
 
 void Island::restart() {
     const Candidate& champion = shared_->best();
-    if (lives_ == 0) {
-        refiner_.set_noise(number_ % 2 == 0 ? Noise::relative : Noise::absolute);
-    } else {
-        refiner_.set_noise(random_.chance(K(LEADER, 0.6)) ? champion.noise : random_.pick(noise_models));
-    }
-    regime_.most_terms =
-        lives_ == 0 ? term_limits[number_ * 5 % term_limits.size()] : random_.pick(term_limits);
-    regime_.relaxes_inside = random_.chance(K(INSIDE, 0.45));
-    regime_.plain = !regime_.relaxes_inside && random_.chance(K(PLAIN, 0.6));
-    regime_.group_reuse = random_.chance(K(FOCUS, 0.4)) ? 0.85 : 0.3;
-    regime_.careful = lives_ > 0 && champion.loss > K(NOISY, 1e-6) && random_.chance(K(CAREFUL, 0.5));
-    refiner_.set_screen_rows(regime_.careful ? K(CROWS, 256) : rows_per_evaluation);
-    ++lives_;
-    archive_.clear();
+    set_regime(regime_.most_terms == 0 ? Regime::first(number_, random_)
+                                       : Regime::draw(champion, random_));
     tried_.clear();
     founders_.clear();
     idle_children_ = 0;
@@ -101,30 +104,42 @@ void Island::restart() {
     for (std::size_t k = 0; k < random_founders; ++k) {
         founders_.push_back({sampler_.tree(1 + k)});
     }
-    if (regime_.careful && refiner_.noise() == Noise::absolute && champion.loss > 1e-3 && random_.chance(0.3)) {
+    if (regime_.careful && regime_.noise == Noise::absolute && champion.loss > noisy_loss &&
+        rules_->uses(Part::regression) && random_.chance(linear_model_share)) {
         try_linear_models();
     }
-    if (random_.chance(K(MIGRATE, 0.3))) {
-        const Candidate* migrant = nullptr;
-        for (const auto& [size, candidate] : shared_->by_size()) {
-            if (candidate.terms <= regime_.most_terms + 1 &&
-                (migrant == nullptr || candidate.length < migrant->length)) {
-                migrant = &candidate;
-            }
+    if (regime_.takes_migrant) {
+        take_migrant();
+    }
+}
+
+/// The archive goes, since its losses are those of the old regime's rows and noise.
+void Island::set_regime(const Regime& regime) {
+    regime_ = regime;
+    refiner_.set_noise(regime.noise);
+    refiner_.set_screen_rows(regime.careful ? Block<double>::rows : rows_per_evaluation);
+    archive_.clear();
+}
+
+void Island::take_migrant() {
+    const Candidate* migrant = nullptr;
+    for (const auto& [size, candidate] : shared_->by_size()) {
+        if (candidate.terms <= regime_.most_terms + 1 &&
+            (migrant == nullptr || candidate.length < migrant->length)) {
+            migrant = &candidate;
         }
-        if (auto settled = migrant != nullptr ? refiner_.assess(migrant->tree, from_nearby) : std::nullopt) {
-            keep(std::move(*settled));
-        }
+    }
+    if (migrant != nullptr) {
+        keep(refiner_.assess(migrant->tree, from_nearby));
     }
 }
 
 void Island::try_linear_models() {
     std::vector<std::size_t> variables = random_.permutation(sampler_.domain().size());
     variables.resize(std::min(variables.size(), most_unknowns - 1));
-    for (const Tree& model : linear_models(refiner_.objective(), variables, term_limits.back())) {
-        if (auto candidate = refiner_.assess(normal_form(model, sampler_.domain(), Factoring::never), linear_solve)) {
-            keep(std::move(*candidate));
-        }
+    for (const Tree& model : linear_models(refiner_.objective(), variables, most_linear_terms)) {
+        keep(
+            refiner_.assess(normal_form(model, sampler_.domain(), Factoring::never), linear_solve));
     }
 }
 
@@ -137,41 +152,45 @@ void Island::breed() {
     ++idle_children_;
     const Tree& parent = select_parent().tree;
     const Tree& mate = random_.pick(archive_.members()).candidate.tree;
-    breeder_.learn_from(parent, random_.chance(0.7) ? shared_->best().tree : mate, regime_.group_reuse);
+    breeder_.learn_from(parent, random_.chance(0.7) ? shared_->best().tree : mate,
+                        regime_.group_reuse);
     const std::size_t terms = count_terms(parent);
-    const bool rebuilds = terms > 1 && random_.chance(terms >= regime_.most_terms ? K(RUIN1, 0.5) : K(RUIN, 0.1));
+    const bool rebuilds =
+        terms > 1 &&
+        random_.chance(terms >= regime_.most_terms ? full_rebuilding_share : rebuilding_share);
     offer(rebuilds ? breeder_.rebuild(parent) : breeder_.vary(parent, mate));
 }
 
 /// Stepwise regression on all rows, which finds the many weak effects of a real table.
 void Island::widen() {
-    const Candidate& parent = random_.chance(0.5) ? shared_->best_up_to(1 + random_.below(shared_->best().size + 1)) : select_parent();
+    const Candidate& parent = random_.chance(0.5)
+                                  ? shared_->best_up_to(1 + random_.below(shared_->best().size + 1))
+                                  : select_parent();
     const Domain& domain = sampler_.domain();
     refiner_.choose_variables(random_);
     const bool by_terms = random_.chance(0.7);
-    const Tree child = normal_form(by_terms ? breeder_.widen(parent.tree) : parent.tree, domain, Factoring::never);
-    const Freedom freedom = by_terms || !rules_->uses(Part::relaxation) ? Freedom::coefficients : Freedom::outer_exponents;
-    Tree relaxed = relax(child, freedom, domain, refiner_.variables());
-    if (std::optional<Candidate> candidate = refiner_.finish_carefully(std::move(relaxed), false)) {
-        keep(std::move(*candidate));
-    }
+    const Tree child =
+        normal_form(by_terms ? breeder_.widen(parent.tree) : parent.tree, domain, Factoring::never);
+    const Freedom freedom = by_terms || !rules_->uses(Part::relaxation) ? Freedom::coefficients
+                                                                        : Freedom::outer_exponents;
+    keep(refiner_.finish_carefully(relax(child, freedom, domain, refiner_.variables()), false));
 }
 
 bool Island::is_solvers_turn() const {
-    return static_cast<double>(solver_evaluations_) < K(DIRECT, 0.4) * static_cast<double>(evaluations()) &&
+    return static_cast<double>(solver_evaluations_) <
+               solver_share * static_cast<double>(evaluations()) &&
            (rules_->uses(Part::sums) || rules_->uses(Part::products));
 }
 
 void Island::solve(const Tree& parent, std::size_t most_terms) {
     const std::uint64_t before = evaluations();
- breeder_.learn_from(parent, shared_->best().tree, regime_.group_reuse);
+    breeder_.learn_from(parent, shared_->best().tree, regime_.group_reuse);
     Tree child;
-    if (rules_->uses(Part::products) && (!rules_->uses(Part::sums) || random_.chance(K(PRODUCTS, 0.2)))) {
+    if (rules_->uses(Part::products) &&
+        (!rules_->uses(Part::sums) || random_.chance(product_share))) {
         child = product_solver_.propose(parent, 1 + random_.below(4));
-        TRACE("P %s\n", SHOW(child));//DEBUG
     } else {
         child = sum_solver_.propose(parent, most_terms);
-        TRACE("D %s\n", SHOW(child));//DEBUG
     }
     if (!child.empty()) {
         offer(normal_form(child, sampler_.domain(), Factoring::never), Freedom::coefficients);
@@ -181,9 +200,7 @@ void Island::solve(const Tree& parent, std::size_t most_terms) {
 
 /// Looks for a shorter way to write a formula that already fits exactly.
 void Island::simplify(const Candidate& exact) {
-    refiner_.set_noise(exact.noise);
-    regime_ = {.most_terms = exact.terms, .relaxes_inside = random_.chance(0.5), .group_reuse = 0.7};
-    archive_.clear();
+    set_regime(Regime::simplifying(exact, random_));
     archive_.offer(exact);
     if (exact.terms > 2 && is_solvers_turn()) {
         solve(exact.tree, exact.terms + 1);
@@ -197,7 +214,7 @@ const Candidate& Island::select_parent() {
     // The contest is among the best few that are no larger than a random size.
     const std::size_t most_terms = 1 + random_.below(regime_.most_terms);
     const auto entrants =
-        static_cast<std::size_t>(random_.log_uniform(K(POOL0, 1.5), K(POOL1, 24)));
+        static_cast<std::size_t>(random_.log_uniform(fewest_entrants, most_entrants));
     const std::size_t cases = std::min(most_cases, refiner_.screen().rows);
     std::vector<const Candidate*> pool;
     std::vector<std::span<const float>> errors;
@@ -210,7 +227,8 @@ const Candidate& Island::select_parent() {
     if (pool.empty()) {
         return archive_.members().front().candidate;
     }
-    return *pool[rules_->uses(Part::lexicase) ? select_lexicase(errors, random_) : random_.below(pool.size())];
+    return *pool[rules_->uses(Part::lexicase) ? select_lexicase(errors, random_)
+                                              : random_.below(pool.size())];
 }
 
 void Island::offer(const Tree& child) {
@@ -221,54 +239,55 @@ void Island::offer(const Tree& child) {
     if (count_terms(normal) > regime_.most_terms) {
         return;
     }
-    Freedom freedom = Freedom::outer_exponents;
-    if (regime_.relaxes_inside) {
-        freedom = random_.chance(K(POWERS, 0.35)) ? Freedom::powers : Freedom::exponents;
-    } else if (normal[0].op == Op::add && random_.chance(K(RIGID, 0.3))) {
-        freedom = Freedom::coefficients;
-    }
+    const Freedom freedom = regime_.draw_freedom(normal[0].op == Op::add, random_);
     offer(normal, rules_->uses(Part::relaxation) ? freedom : Freedom::coefficients);
 }
 
 /// Each stage costs more than the last, and most children do not earn the next.
 void Island::offer(const Tree& normal, Freedom freedom) {
     const Kind kind(normal);
-    const double bar = archive_.bar(kind) * (regime_.careful ? K(LENIENT, 1.02) : 1);
+    const double bar = archive_.bar(kind) * (regime_.careful ? careful_leeway : 1);
     const Fitted screened = refiner_.screen_child(normal, freedom, bar, random_);
-    TRACE("C %lu f%d n%d %s  => %.2g %s\n", evaluations(), int(freedom), int(refiner_.noise()), SHOW(normal), screened.loss, SHOW(screened.tree));//DEBUG
     if (screened.loss == no_fit) {
         return;
     }
-    if (const double loss = refiner_.expected_loss(screened); loss > 1e4 * refiner_.screen().target->exact_loss) {
+    if (const double loss = refiner_.expected_loss(screened);
+        loss > 1e4 * refiner_.screen().target->exact_loss) {
         if (loss > bar || !tried_.insert(fingerprint(screened)).second) {
             return;
         }
     }
 
-    std::optional<Candidate> candidate = refiner_.draft(screened, regime_.plain);
-    if (!candidate) {
+    std::optional<Candidate> draft = refiner_.draft(screened, regime_.plain);
+    if (!draft) {
         return;
     }
-    const auto rows = static_cast<double>(refiner_.all_rows().rows);
-    const std::size_t size = candidate->size - candidate->size / 4;  // once its numbers are exact
-    const double rival = std::min(shared_->shortest_up_to(size), discoveries_.shortest_up_to(size));
-    if (candidate->length < rival + K(MARGIN, 0.15) * rows + 10) {
-        // Near the noise, only all the rows can tell a weak effect from none.
-        const bool careful = regime_.careful && std::abs(candidate->length - shared_->best().length) < K(NEAR, 0.3) * rows;
-        candidate = careful ? refiner_.finish_carefully(screened.tree, regime_.plain)
-                            : refiner_.finish(std::move(candidate->tree));
+    const double leeway = draft_leeway * static_cast<double>(refiner_.all_rows().rows);
+    const std::size_t size = draft->size - draft->size / 4;  // once its numbers are exact
+    if (draft->length >= shortest_up_to(size) + leeway + least_draft_leeway) {
+        keep(std::move(draft));
+        return;
     }
-    if (candidate && !candidate->is_draft && candidate->length < std::min(shared_->shortest_up_to(candidate->size), discoveries_.shortest_up_to(candidate->size)) - 1) {
-        try_other_noise(*candidate);
+    // Near the noise, only all the rows can tell a weak effect from none.
+    const bool careful =
+        regime_.careful && std::abs(draft->length - shared_->best().length) < 2 * leeway;
+    std::optional<Candidate> finished =
+        careful ? refiner_.finish_carefully(screened.tree, regime_.plain)
+                : refiner_.finish(std::move(draft->tree));
+    if (finished && finished->length < shortest_up_to(finished->size) - 1) {
+        try_other_noise(*finished);
     }
-    if (candidate) {
-        keep(std::move(*candidate));
-    }
+    keep(std::move(finished));
+}
+
+double Island::shortest_up_to(std::size_t size) const {
+    return std::min(shared_->shortest_up_to(size), discoveries_.shortest_up_to(size));
 }
 
 /// The noise model that found a formula need not be the one that suits it best.
 void Island::try_other_noise(const Candidate& candidate) {
-    if (candidate.exact || (candidate.noise == shared_->best().noise && candidate.length > shared_->best().length)) {
+    if (candidate.exact ||
+        (candidate.noise == shared_->best().noise && candidate.length > shared_->best().length)) {
         return;
     }
     refiner_.set_noise(candidate.noise == Noise::absolute ? Noise::relative : Noise::absolute);
@@ -278,18 +297,21 @@ void Island::try_other_noise(const Candidate& candidate) {
     refiner_.set_noise(candidate.noise);
 }
 
-void Island::keep(Candidate candidate) {
-    TRACE("K %lu %d %.2g %s\n", evaluations(), candidate.is_draft, candidate.loss, SHOW(candidate.tree));//DEBUG
-    const double progress = 0.02 * static_cast<double>(refiner_.all_rows().rows);
-    if (candidate.terms <= regime_.most_terms && candidate.length < length_at_last_progress_ - progress) {
-        length_at_last_progress_ = candidate.length;
+void Island::keep(std::optional<Candidate> candidate) {
+    if (!candidate) {
+        return;
+    }
+    const double progress = least_progress * static_cast<double>(refiner_.all_rows().rows);
+    if (candidate->terms <= regime_.most_terms &&
+        candidate->length < length_at_last_progress_ - progress) {
+        length_at_last_progress_ = candidate->length;
         idle_children_ = 0;
     }
-    if (!candidate.is_draft) {
-        discoveries_.offer(candidate);
+    if (!candidate->is_draft) {
+        discoveries_.offer(*candidate);
     }
-    if (candidate.terms <= regime_.most_terms + 1) {
-        archive_.offer(std::move(candidate));
+    if (candidate->terms <= regime_.most_terms + 1) {
+        archive_.offer(std::move(*candidate));
     }
 }
 

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <optional>
 #include <unordered_set>
 #include <vector>
 
@@ -12,6 +13,7 @@
 #include "evolve/front.hpp"
 #include "evolve/product_solver.hpp"
 #include "evolve/refiner.hpp"
+#include "evolve/regime.hpp"
 #include "evolve/sum_solver.hpp"
 #include "parallel/parallel_for.hpp"
 
@@ -27,7 +29,8 @@ class Island {
 public:
     Island(const Problem& problem, const Rules& rules, std::uint64_t seed, std::size_t number);
 
-    /// Works until it has made `evaluations` in all. `shared` must not be empty, nor change meanwhile.
+    /// Works until it has made `evaluations` in all. `shared` must not be empty, nor change
+    /// meanwhile.
     void run(std::uint64_t evaluations, const Front& shared, Cancellation& cancellation);
 
     /// Starts a new population of `size`, of which the seeds are part and the rest is random.
@@ -42,28 +45,22 @@ public:
     [[nodiscard]] Front take_discoveries();
 
 private:
-    /// How one population searches. Populations differ, since no one way suits every law.
-    struct Regime {
-        std::size_t most_terms = 0;
-        bool relaxes_inside = false;  // whether exponents inside brackets and functions are freed
-        bool careful = false;  // whether it snaps on all rows, near the noise
- bool plain = false;  // whether no exponent may stay free
- double group_reuse = 0.35;
-    };
-
     void restart();
+    void set_regime(const Regime& regime);
+    void take_migrant();
     void settle(const Founder& founder);
     void try_linear_models();
-void breed();
-void widen();
+    void breed();
+    void widen();
     [[nodiscard]] bool is_solvers_turn() const;
     void solve(const Tree& parent, std::size_t most_terms);
     void simplify(const Candidate& exact);
     [[nodiscard]] const Candidate& select_parent();
     void offer(const Tree& child);
- void offer(const Tree& normal, Freedom freedom);
+    void offer(const Tree& normal, Freedom freedom);
     void try_other_noise(const Candidate& candidate);
-void keep(Candidate candidate);
+    [[nodiscard]] double shortest_up_to(std::size_t size) const;
+    void keep(std::optional<Candidate> candidate);
 
     const Rules* rules_;
     std::size_t number_;
@@ -76,7 +73,7 @@ void keep(Candidate candidate);
 
     const Front* shared_ = nullptr;
     std::uint64_t solver_evaluations_ = 0;
- std::size_t lives_ = 0;
+
     Regime regime_;
     std::deque<Founder> founders_;
     Archive archive_;

@@ -7,7 +7,7 @@
 namespace symcore {
 namespace {
 
-constexpr double term_length = 3;     // nats, before any atom
+constexpr double term_length = 3;      // nats, before any atom
 constexpr double repeat_length = 0.7;  // of one more power of an atom
 constexpr int highest_degree = 12;
 
@@ -38,13 +38,15 @@ void Library::add_products(const std::vector<Atom>& atoms, std::size_t capacity)
         const std::size_t before = entries_.size();
         for (const std::size_t rest : last_degree) {
             const Entry entry = entries_[rest];
-            for (std::size_t atom = rest == 0 ? first_atom : entry.atom; atom < atoms_.size(); ++atom) {
+            for (std::size_t atom = rest == 0 ? first_atom : entry.atom; atom < atoms_.size();
+                 ++atom) {
                 const bool repeats = rest != 0 && atom == entry.atom;
                 const bool cancels = rest != 0 && !repeats && atoms_[atom].family != 0 &&
                                      atoms_[atom].family == atoms_[entry.atom].family;
                 if (!cancels && (!repeats || entry.power < atoms_[atom].most_power)) {
-                    entries_.push_back({rest, atom, repeats ? entry.power + 1 : 1,
-                                        entry.length + (repeats ? repeat_length : atoms_[atom].length)});
+                    entries_.push_back(
+                        {rest, atom, repeats ? entry.power + 1 : 1,
+                         entry.length + (repeats ? repeat_length : atoms_[atom].length)});
                 }
             }
             if (degree > 1 && entries_.size() > capacity) {
@@ -55,7 +57,8 @@ void Library::add_products(const std::vector<Atom>& atoms, std::size_t capacity)
         values_.reserve(entries_.size());
         last_degree.clear();
         for (std::size_t k = before; k < entries_.size(); ++k) {
-            multiply_rows(values_[entries_[k].rest], atom_values_[entries_[k].atom], values_[k], rows);
+            multiply_rows(values_[entries_[k].rest], atom_values_[entries_[k].atom], values_[k],
+                          rows);
             last_degree.push_back(k);
         }
     }

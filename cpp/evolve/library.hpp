@@ -23,8 +23,8 @@ public:
     /// Starts afresh with the constant 1. The sample must be within one block.
     void reset(Objective& objective, Sample sample);
 
-    /// Adds the products of the atoms, degree after degree, while a whole degree fits in `capacity`.
-    /// Atoms that are not finite on the sample are left out.
+    /// Adds the products of the atoms, degree after degree, while a whole degree fits in
+    /// `capacity`. Atoms that are not finite on the sample are left out.
     void add_products(const std::vector<Atom>& atoms, std::size_t capacity);
 
     [[nodiscard]] std::size_t size() const { return entries_.size(); }

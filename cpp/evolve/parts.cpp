@@ -96,7 +96,10 @@ Tree with_plain_exponents(Tree normal, const Domain& domain) {
         for (Parameter& exponent : numbers.subspan(1)) {
             const double plain = nearest_plain(exponent.value);
             if (plain != exponent.value) {
-                numbers.front() = {numbers.front().value * std::exp((exponent.value - plain) * domain[exponent.variable].centre), true};
+                numbers.front() = {
+                    numbers.front().value *
+                        std::exp((exponent.value - plain) * domain[exponent.variable].centre),
+                    true};
             }
             exponent = {plain, false, exponent.variable};
         }

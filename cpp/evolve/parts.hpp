@@ -9,9 +9,9 @@
 
 namespace symcore {
 
-/// Adds the groups of variables that the formula depends on: the arguments of its functions, and the
-/// ratios of the terms in each sum. An approximation's exponents point along the law's own groups,
-/// so they are rounded: (1.4, 1.3, -1.4) gives (1, 1, -1).
+/// Adds the groups of variables that the formula depends on: the arguments of its functions, and
+/// the ratios of the terms in each sum. An approximation's exponents point along the law's own
+/// groups, so they are rounded: (1.4, 1.3, -1.4) gives (1, 1, -1).
 void add_groups(const Tree& normal, std::vector<Exponents>& groups);
 
 /// Adds the formula's functions and brackets, without their powers, and with whole exponents.

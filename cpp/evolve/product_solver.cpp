@@ -4,7 +4,6 @@
 #include <cmath>
 #include <utility>
 
-#include "evolve/knob.hpp"
 #include "evolve/parts.hpp"
 #include "expression/code_length.hpp"
 #include "expression/sites.hpp"
@@ -15,6 +14,8 @@ namespace {
 
 constexpr std::size_t rows_used = 96;
 constexpr double largest_power = 8;
+constexpr std::size_t greedy_steps = 16;
+constexpr double natural_share = 0.75;  // of the arguments
 
 }  // namespace
 
@@ -39,7 +40,7 @@ Tree ProductSolver::propose(const Tree& parent, std::size_t most_factors) {
         add(parent.subtree(base_of(parent, factor)));
     }
     std::vector<Tree> arguments;
-    for (int tries = random_.one_of({6, 12, 24}) * K(PARGS, 1); tries > 0; --tries) {
+    for (int tries = random_.one_of({6, 12, 24}); tries > 0; --tries) {
         if (Tree argument = draw_argument(); std::ranges::count(arguments, argument) == 0) {
             add_bases_on(arguments.emplace_back(std::move(argument)));
         }
@@ -50,7 +51,7 @@ Tree ProductSolver::propose(const Tree& parent, std::size_t most_factors) {
         const double weight = weights_[0][row];
         columns_[entries_.size()][row] = weight == 0 ? 0 : weight * std::log(std::abs(y[row]));
     }
-    const std::size_t steps = std::min(sample_.rows / 2, kept + static_cast<std::size_t>(K(PSTEPS, 16)));
+    const std::size_t steps = std::min(sample_.rows / 2, kept + greedy_steps);
     const SparseProblem problem{sample_.rows, lengths_, steps, kept + most_factors, kept};
     objective.charge(problem.work());
     Tree product;
@@ -69,8 +70,11 @@ Tree ProductSolver::draw_argument() {
                     : kind < 0.35 && domain.size() > 1 ? sampler_.difference()
                                                        : sampler_.monomial();
     const auto numbers = argument.parameters(monomial_of(argument, 0));
-    const bool is_natural = std::abs(log_size(numbers.subspan(1), domain)) < 7 && random_.chance(K(PNAT, 0.75));
-    numbers.front() = is_natural ? Parameter{1} : Parameter{std::abs(sampler_.coefficient(numbers.subspan(1)).value), true};
+    const bool is_natural =
+        std::abs(log_size(numbers.subspan(1), domain)) < 7 && random_.chance(natural_share);
+    numbers.front() =
+        is_natural ? Parameter{1}
+                   : Parameter{std::abs(sampler_.coefficient(numbers.subspan(1)).value), true};
     if (random_.chance(0.15) && rules_.allows(Op::cos)) {
         const Op wave = rules_.allows(Op::sin) && random_.chance(0.3) ? Op::sin : Op::cos;
         return argument * Tree::apply(wave, variable_power(random_.below(domain.size()), 1));

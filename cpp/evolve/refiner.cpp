@@ -5,7 +5,6 @@
 #include <cmath>
 #include <utility>
 
-#include "evolve/knob.hpp"
 #include "expression/normal_form.hpp"
 #include "expression/random_tree.hpp"
 #include "expression/sites.hpp"
@@ -18,6 +17,9 @@ namespace {
 constexpr std::size_t most_relaxed_variables = 10;
 constexpr std::size_t rows_per_number = 4;  // before an exact fit is believed
 constexpr std::size_t most_remembered = 1000;
+constexpr double common_monomial_share = 0.6;  // of the sums
+constexpr double settling_share = 0.7;         // of the products
+constexpr double logarithmic_share = 0.5;      // of those
 // Unless it is exact, a formula must fit much better to be worth a pole, or more than a line. A
 // length of 0.05 nats for each row is a tenth of the loss.
 constexpr std::size_t line_size = 48;
@@ -42,8 +44,7 @@ void Refiner::choose_variables(Random& random) {
 
 Sample Refiner::screen(Noise link) const {
     const Problem& problem = objective_.problem();
-    return {&problem.target(noise_, link),
-            std::min(problem.rows(), screen_rows_)};
+    return {&problem.target(noise_, link), std::min(problem.rows(), screen_rows_)};
 }
 
 Sample Refiner::all_rows() const {
@@ -57,14 +58,15 @@ Fitted Refiner::screen_child(const Tree& normal, Freedom freedom, double goal, R
         return {};
     }
     if (tree[0].op == Op::add && freedom == Freedom::outer_exponents &&
-        random.chance(K(COMMON, 0.6))) {
+        random.chance(common_monomial_share)) {
         tree = normal_form(tree, domain, Factoring::always);  // one monomial moves all the terms
     }
     if (tree[0].op != Op::add && freedom >= Freedom::outer_exponents &&
-        random.chance(K(SETTLE, 0.7))) {
+        random.chance(settling_share)) {
         // The inner exponents would run wild if they moved before the rest had settled.
         tree = relax(tree, Freedom::outer_exponents, domain, variables_);
-        if (fit(tree, objective_, screen(random.chance(K(SLOG, 0.5)) ? Noise::relative : noise_),
+        if (fit(tree, objective_,
+                screen(random.chance(logarithmic_share) ? Noise::relative : noise_),
                 settling) == no_fit) {
             return {};
         }
@@ -75,8 +77,8 @@ Fitted Refiner::screen_child(const Tree& normal, Freedom freedom, double goal, R
         relaxed = relax(tree, Freedom::exponents, domain, variables_);
     }
     Effort effort = from_afar;
- effort.goal = goal;
- double loss = fit(relaxed, objective_, screen(), effort);
+    effort.goal = goal;
+    double loss = fit(relaxed, objective_, screen(), effort);
     if (loss != no_fit && round_signed_exponents(relaxed, domain)) {
         loss = fit(relaxed, objective_, screen(), effort);
     }
@@ -111,7 +113,8 @@ std::optional<Candidate> Refiner::finish(Tree normal) {
     if (is_new) {
         fitted.loss = fit(fitted.tree, objective_, all_rows(), from_nearby);
         if (fitted.loss != no_fit) {
-            entry->second = score(snap_coefficients(std::move(fitted), objective_, all_rows()).tree);
+            entry->second =
+                score(snap_coefficients(std::move(fitted), objective_, all_rows()).tree);
         }
     }
     return entry->second;
@@ -135,7 +138,8 @@ std::optional<Candidate> Refiner::polish(Tree normal) {
     if (fitted.loss == no_fit) {
         return std::nullopt;
     }
-    const Fitted snapped = snap_coefficients(snap_exponents(fitted, objective_, all_rows(), false), objective_, all_rows());
+    const Fitted snapped = snap_coefficients(snap_exponents(fitted, objective_, all_rows(), false),
+                                             objective_, all_rows());
     std::optional<Candidate> candidate = assess(snapped.tree, to_convergence);
     if (!candidate && !(candidate = assess(fitted.tree, to_convergence))) {
         return std::nullopt;
@@ -168,8 +172,7 @@ std::optional<Candidate> Refiner::score(Tree normal, bool is_draft) {
     candidate.is_draft = is_draft;
     candidate.loss = is_estimate ? expected_loss(fitted) : fitted.loss;
     normal = std::move(fitted.tree);
-candidate.length =
-        description_length(normal, candidate.loss, all_rows(), objective_.domain());
+    candidate.length = description_length(normal, candidate.loss, all_rows(), objective_.domain());
     if (!std::isfinite(candidate.length)) {
         return std::nullopt;
     }
@@ -184,9 +187,12 @@ candidate.length =
             static_cast<float>(std::min(std::abs(objective_.residuals()[row]), 1e30));
     }
     if (!candidate.exact) {
-        const auto excess = static_cast<double>(candidate.size - std::min(candidate.size, line_size));
+        const auto excess =
+            static_cast<double>(candidate.size - std::min(candidate.size, line_size));
         const double pole = !is_draft && has_pole(normal) ? 1 : 0;
-        candidate.length += pole * pole_length + (pole * pole_row_length + excess * excess_row_length) * static_cast<double>(all_rows().rows);
+        candidate.length +=
+            pole * pole_length + (pole * pole_row_length + excess * excess_row_length) *
+                                     static_cast<double>(all_rows().rows);
     }
     candidate.tree = std::move(normal);
     return candidate;
@@ -195,7 +201,8 @@ candidate.length =
 /// Whether a divisor changes sign, so that the formula is infinite somewhere between the rows.
 bool Refiner::has_pole(const Tree& normal) {
     const auto changes_sign = [&](const Tree& divisor) {
-        const auto [lowest, highest] = std::ranges::minmax(objective_.predict(divisor, all_rows().rows));
+        const auto [lowest, highest] =
+            std::ranges::minmax(objective_.predict(divisor, all_rows().rows));
         return lowest < 0 && highest > 0;
     };
     for (std::size_t node = 0; node < normal.size(); ++node) {
@@ -208,7 +215,9 @@ bool Refiner::has_pole(const Tree& normal) {
                 }
             }
         } else if (op == Op::tan ? changes_sign(Tree::apply(Op::cos, normal.subtree(node + 1)))
-                   : is_constant_power(normal, node) && normal.parameters(normal.second(node)).front().value < 0 && changes_sign(normal.subtree(node + 1))) {
+                                 : is_constant_power(normal, node) &&
+                                       normal.parameters(normal.second(node)).front().value < 0 &&
+                                       changes_sign(normal.subtree(node + 1))) {
             return true;
         }
     }
@@ -217,12 +226,15 @@ bool Refiner::has_pole(const Tree& normal) {
 
 std::uint64_t fingerprint(const Fitted& fitted) {
     auto hash = static_cast<std::uint64_t>(std::llround(300 * std::log(fitted.loss + 1e-40)));
-    const auto mix = [&](std::uint64_t word) { hash = std::rotl(hash * 0x9E3779B97F4A7C15U, 29) ^ word; };
+    const auto mix = [&](std::uint64_t word) {
+        hash = std::rotl(hash * 0x9E3779B97F4A7C15U, 29) ^ word;
+    };
     for (const Node& node : fitted.tree.nodes()) {
         mix(index(node.op));
     }
     for (const Parameter& parameter : fitted.tree.parameters()) {
-        mix(parameter.variable + (parameter.free ? 0 : std::bit_cast<std::uint64_t>(parameter.value)));
+        mix(parameter.variable +
+            (parameter.free ? 0 : std::bit_cast<std::uint64_t>(parameter.value)));
     }
     return hash;
 }

@@ -29,9 +29,9 @@ public:
     void set_noise(Noise noise) { noise_ = noise; }
 
     /// A `padded` number, within one block.
-void set_screen_rows(std::size_t rows) { screen_rows_ = rows; }
+    void set_screen_rows(std::size_t rows) { screen_rows_ = rows; }
 
-/// The columns that a relaxed monomial may take up: all, or some of a wide table's.
+    /// The columns that a relaxed monomial may take up: all, or some of a wide table's.
     [[nodiscard]] std::span<const std::uint16_t> variables() const { return variables_; }
     void choose_variables(Random& random);
 
@@ -41,7 +41,8 @@ void set_screen_rows(std::size_t rows) { screen_rows_ = rows; }
     [[nodiscard]] Sample all_rows() const;
 
     /// Relaxes a tree in normal form, and fits it on the screening rows while it may reach `goal`.
-    [[nodiscard]] Fitted screen_child(const Tree& normal, Freedom freedom, double goal, Random& random);
+    [[nodiscard]] Fitted screen_child(const Tree& normal, Freedom freedom, double goal,
+                                      Random& random);
 
     /// The screening loss, without what its free numbers took off by chance.
     [[nodiscard]] double expected_loss(const Fitted& screened) const;
@@ -55,7 +56,7 @@ void set_screen_rows(std::size_t rows) { screen_rows_ = rows; }
     /// The same for a screened child, whose exponents are first snapped on all rows.
     [[nodiscard]] std::optional<Candidate> finish_carefully(Tree screened, bool plain);
 
-/// For the user: fits it to convergence, snaps what then can be, and writes it for reading.
+    /// For the user: fits it to convergence, snaps what then can be, and writes it for reading.
     [[nodiscard]] std::optional<Candidate> polish(Tree normal);
 
     /// Fits the free numbers of a tree in normal form to all rows, and scores it if it is allowed.
@@ -63,12 +64,12 @@ void set_screen_rows(std::size_t rows) { screen_rows_ = rows; }
 
 private:
     [[nodiscard]] std::optional<Candidate> score(Tree normal, bool is_draft = false);
-[[nodiscard]] bool has_pole(const Tree& normal);
+    [[nodiscard]] bool has_pole(const Tree& normal);
 
     const Rules* rules_;
     Objective objective_;
     Noise noise_ = Noise::relative;
- std::size_t screen_rows_ = rows_per_evaluation;
+    std::size_t screen_rows_ = rows_per_evaluation;
     std::vector<std::uint16_t> variables_;
     std::unordered_map<std::uint64_t, std::optional<Candidate>> finished_;  // by fingerprint
 };

@@ -16,7 +16,8 @@ constexpr double same_ratio = 0.05;  // a fit will say whether the ratios are tr
 
 /// `term * by ** power`, for the monomial of `by` alone.
 Term times_monomial(Term term, const Term& by, double power) {
-    term.coefficient = term.coefficient * Parameter{std::pow(by.coefficient.value, power), by.coefficient.free};
+    term.coefficient =
+        term.coefficient * Parameter{std::pow(by.coefficient.value, power), by.coefficient.free};
     for (const Parameter& exponent : by.exponents) {
         term.raise_variable(exponent * Parameter{power});
     }
@@ -97,12 +98,14 @@ Tree factor_by_grouping(Pair pair) {
     for (Term& term : pair.sum) {
         const auto partner = term.coefficient.value == 0 ? std::nullopt : pair.next(term);
         if (partner && std::abs(pair.sum[*partner].coefficient.value /
-                                    (term.coefficient.value * pair.ratio.coefficient.value) - 1) < same_ratio) {
+                                    (term.coefficient.value * pair.ratio.coefficient.value) -
+                                1) < same_ratio) {
             quotient.push_back(term);
             term.coefficient = pair.sum[*partner].coefficient = {0};
         }
     }
-    return quotient.size() < 2 ? Tree{} : flatten(quotient) * pair.bracket_with(1) + flatten(pair.sum);
+    return quotient.size() < 2 ? Tree{}
+                               : flatten(quotient) * pair.bracket_with(1) + flatten(pair.sum);
 }
 
 /// Exponents that are nearly whole become so.
@@ -148,7 +151,8 @@ Tree join_brackets(const Breeding& b) {
     for (const std::size_t pair : b.random.permutation(factors.size() * factors.size())) {
         Factor& first = factors[pair / factors.size()];
         Factor& second = factors[pair % factors.size()];
-        if (&first == &second || first.op != bracket || second.op != bracket || first.power.value != second.power.value) {
+        if (&first == &second || first.op != bracket || second.op != bracket ||
+            first.power.value != second.power.value) {
             continue;
         }
         const Tree product = multiplied_out(one(), first.argument, second.argument);
@@ -160,9 +164,11 @@ Tree join_brackets(const Breeding& b) {
 }
 
 constexpr std::array variations{
-Variation{"join two brackets", 0.4, false, join_brackets},
-    Variation{"complete a square", 0.5, false, [](const Breeding& b) { return rewrite_some_pair(b, complete_square); }},
-    Variation{"factor by grouping", 0.5, false, [](const Breeding& b) { return rewrite_some_pair(b, factor_by_grouping); }},
+    Variation{"join two brackets", 0.4, false, join_brackets},
+    Variation{"complete a square", 0.5, false,
+              [](const Breeding& b) { return rewrite_some_pair(b, complete_square); }},
+    Variation{"factor by grouping", 0.5, false,
+              [](const Breeding& b) { return rewrite_some_pair(b, factor_by_grouping); }},
     Variation{"round the exponents", 0.7, false, round_exponents},
     Variation{"multiply out", 0.4, false, multiply_out},
 };

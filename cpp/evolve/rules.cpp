@@ -2,7 +2,8 @@
 
 namespace symcore {
 
-Rules::Rules(std::span<const Op> allowed, std::size_t largest_size, Parts unused) : largest_size_(largest_size), unused_(unused) {
+Rules::Rules(std::span<const Op> allowed, std::size_t largest_size, Parts unused)
+    : largest_size_(largest_size), unused_(unused) {
     for (const Op op : allowed) {
         allowed_.set(static_cast<std::size_t>(op));
     }

@@ -15,8 +15,20 @@
 namespace symcore {
 
 /// The parts of the search that can be switched off, to measure what each is worth.
-enum class Part : std::uint8_t { relaxation, shapes, lookahead, lexicase, sums, factors, products, colonies };
-inline constexpr std::array<std::string_view, 8> part_names{"relaxation", "shapes", "lookahead", "lexicase", "sums", "factors", "products", "colonies"};
+enum class Part : std::uint8_t {
+    relaxation,
+    shapes,
+    lookahead,
+    lexicase,
+    sums,
+    factors,
+    products,
+    colonies,
+    regression
+};
+inline constexpr std::array<std::string_view, 9> part_names{"relaxation", "shapes",   "lookahead",
+                                                            "lexicase",   "sums",     "factors",
+                                                            "products",   "colonies", "regression"};
 using Parts = std::bitset<part_names.size()>;
 
 class Rules {
@@ -27,7 +39,9 @@ public:
     [[nodiscard]] bool admit(const Tree& written) const;
 
     [[nodiscard]] bool allows(Op op) const { return allowed_[static_cast<std::size_t>(op)]; }
-    [[nodiscard]] bool allows(const Outer& outer) const { return outer.function == Op::pow || allows(outer.function); }
+    [[nodiscard]] bool allows(const Outer& outer) const {
+        return outer.function == Op::pow || allows(outer.function);
+    }
     [[nodiscard]] bool uses(Part part) const { return !unused_[static_cast<std::size_t>(part)]; }
 
     /// The allowed operators that stand as functions in the normal form.
@@ -37,7 +51,7 @@ private:
     std::bitset<operator_count> allowed_;
     std::vector<Op> functions_;
     std::size_t largest_size_;
- Parts unused_;
+    Parts unused_;
 };
 
 }  // namespace symcore

@@ -148,7 +148,8 @@ Tree wrap_sum(const Breeding& b) {
     const std::size_t sum = b.random.chance(0.7) ? 0 : b.sum;
     const auto leading = b.parent.parameters(monomial_of(b.parent, sum));
     const double scale = b.sampler.coefficient(leading.subspan(1)).value / leading.front().value;
-    const double inner = b.random.one_of({1.0, 1 / std::abs(leading.front().value), scale, scale, scale});
+    const double inner =
+        b.random.one_of({1.0, 1 / std::abs(leading.front().value), scale, scale, scale});
     return b.parent.replaced(
         sum, Tree::monomial({1 / inner, true}) * b.call(Tree::monomial({inner, true}) * b.at(sum)));
 }

@@ -23,7 +23,8 @@ Breeding::Breeding(const Tree& normal, const Tree& normal_mate, TreeSampler& tre
 Tree Breeding::with_sum_plus(Tree addition) const {
     const auto added = addition.parameters(monomial_of(addition, 0));
     const double imbalance =
-        log_typical(parent.parameters(monomial_of(parent, sum)), sampler.domain()) - log_typical(added, sampler.domain());
+        log_typical(parent.parameters(monomial_of(parent, sum)), sampler.domain()) -
+        log_typical(added, sampler.domain());
     // Inside a bracket or a function, a coefficient that is natural in the columns' units is kept.
     if (sum == 0 || std::abs(imbalance) > 3 || random.chance(0.3)) {
         added.front().value *= random.log_uniform(0.05, 1) * std::exp(imbalance);

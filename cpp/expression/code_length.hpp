@@ -22,4 +22,9 @@ inline constexpr double typical_digits_length = 6.0;
 /// The length of a tree in normal form.
 [[nodiscard]] double code_length(const Tree& tree, std::size_t variables);
 
+/// How much shorter that is if the formula is a regression rather than a law. After one fitted
+/// exponent, or one fitted term of low degree, more are to be expected, and their order says
+/// nothing.
+[[nodiscard]] double regression_saving(const Tree& tree);
+
 }  // namespace symcore

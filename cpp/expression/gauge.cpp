@@ -19,7 +19,12 @@ double digits_length(Parameter number) { return number.free ? typical_digits_len
 /// `owner * (sum) ** power`, with the moves that leave its value as it is.
 class Bracket {
 public:
-    Bracket(Term& owner, Factor& factor, const Domain& domain, Gauge gauge) : owner_(owner), sum_(factor.argument), power_(factor.power), domain_(domain), gauge_(gauge) {}
+    Bracket(Term& owner, Factor& factor, const Domain& domain, Gauge gauge)
+        : owner_(owner),
+          sum_(factor.argument),
+          power_(factor.power),
+          domain_(domain),
+          gauge_(gauge) {}
 
     double place_variables() {
         std::vector<std::uint16_t> variables;
@@ -51,7 +56,8 @@ public:
         for (const Term& term : sum_) {
             consider({std::abs(term.coefficient.value), term.coefficient.free});
         }
-        if (gauge_ != Gauge::pinned && !power_.free) {  // the owner's coefficient may go inside instead
+        if (gauge_ != Gauge::pinned &&
+            !power_.free) {  // the owner's coefficient may go inside instead
             consider({std::pow(std::abs(owner_.coefficient.value), -1 / power_.value),
                       owner_.coefficient.free});
         }
@@ -136,10 +142,12 @@ private:
             return false;
         }
         if (exponent.value == 0) {
-            return !is_whole_power(power_) && term.coefficient.value < 0 && std::ranges::none_of(term.exponents, is_other);
+            return !is_whole_power(power_) && term.coefficient.value < 0 &&
+                   std::ranges::none_of(term.exponents, is_other);
         }
         const auto is_above = [&](Parameter other) { return is_other(other) && other.value > 0; };
-        return (power_.value != 1 || owner_.factors.size() > 1) && std::ranges::none_of(term.exponents, is_above);
+        return (power_.value != 1 || owner_.factors.size() > 1) &&
+               std::ranges::none_of(term.exponents, is_above);
     }
 
     // Dividing by a free number can leave an exact one: 3.7*x - 3.7*y is 3.7*(x - y).
@@ -174,7 +182,7 @@ private:
     Sum& sum_;
     Parameter power_;
     const Domain& domain_;
- Gauge gauge_;
+    Gauge gauge_;
 };
 
 auto find_like(std::vector<Factor>& factors, const Factor& base) {
@@ -198,7 +206,7 @@ Parameter common_power(Sum& sum, const Factor& base) {
 }  // namespace
 
 double fix_gauge(Term& owner, Factor& factor, const Domain& domain, Gauge gauge) {
- Bracket moves(owner, factor, domain, gauge);
+    Bracket moves(owner, factor, domain, gauge);
     const double saved = moves.place_variables();
     collect_terms(factor.argument);
     return factor.argument.empty() ? saved : saved + moves.place_number();

@@ -344,7 +344,8 @@ private:
                 }
             }
             if (factor.argument.size() > 1) {
-                fix_gauge(term, factor, domain_, factoring_ == Factoring::for_reading ? Gauge::readable : Gauge::shortest);
+                fix_gauge(term, factor, domain_,
+                          factoring_ == Factoring::for_reading ? Gauge::readable : Gauge::shortest);
             }
             if (factor.argument.size() <= 1 && is_whole_power(factor.power)) {
                 multiply(outside, raise(as_term(std::exchange(factor.argument, {})), factor.power));
@@ -407,7 +408,8 @@ private:
             return only(std::move(product));
         }
         const bool always = factoring_ == Factoring::always;
-        const double saved = fix_gauge(product, inner, domain_, always ? Gauge::pinned : Gauge::shortest);
+        const double saved =
+            fix_gauge(product, inner, domain_, always ? Gauge::pinned : Gauge::shortest);
         return always || saved > least_saving ? only(std::move(product)) : std::move(sum);
     }
 

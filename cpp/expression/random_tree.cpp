@@ -51,7 +51,9 @@ Exponents TreeSampler::exponents() {
     for (; additions > 0 || exponents.empty(); --additions) {
         add_variable(exponents, size);
     }
-    const auto is_positive = [&](Parameter exponent) { return domain_[exponent.variable].positive; };
+    const auto is_positive = [&](Parameter exponent) {
+        return domain_[exponent.variable].positive;
+    };
     if (random_.chance(0.08) && std::ranges::all_of(exponents, is_positive)) {
         for (Parameter& exponent : exponents) {
             exponent.value /= 2;

@@ -72,8 +72,8 @@ private:
     std::vector<Weighted> functions_;
     Random& random_;
     std::vector<Exponents> groups_;
- double group_reuse_ = 0;
- std::vector<Tree> bases_;
+    double group_reuse_ = 0;
+    std::vector<Tree> bases_;
 };
 
 /// The exact monomial 1.

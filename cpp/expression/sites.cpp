@@ -46,7 +46,8 @@ void mark_variables(const Tree& normal, std::size_t node, std::vector<bool>& mar
     for (std::size_t leaf = node; leaf < normal.end(node); ++leaf) {
         if (normal[leaf].op == Op::monomial) {
             for (const Parameter& exponent : normal.parameters(leaf).subspan(1)) {
-                marks[exponent.variable] = marks[exponent.variable] || std::abs(exponent.value) >= least;
+                marks[exponent.variable] =
+                    marks[exponent.variable] || std::abs(exponent.value) >= least;
             }
         }
     }

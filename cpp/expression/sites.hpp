@@ -45,7 +45,8 @@ private:
 inline constexpr double sizeable_exponent = 0.12;
 
 /// Marks the variables that have an exponent of at least that size in the subtree at `node`.
-void mark_variables(const Tree& normal, std::size_t node, std::vector<bool>& marks, double least = sizeable_exponent);
+void mark_variables(const Tree& normal, std::size_t node, std::vector<bool>& marks,
+                    double least = sizeable_exponent);
 
 /// How many monomials can be chosen freely: all but one for each bracket.
 [[nodiscard]] std::size_t count_terms(const Tree& normal);

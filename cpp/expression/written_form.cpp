@@ -48,7 +48,9 @@ struct Fraction {
 
     /// One root for all the parts: sqrt(a*b/c), or 1/sqrt(2*pi).
     void put_root(const Fraction& inner) {
-        if (!inner.above.empty()) { put(inner.tree(), {0.5}); } else if (!inner.below.empty()) {
+        if (!inner.above.empty()) {
+            put(inner.tree(), {0.5});
+        } else if (!inner.below.empty()) {
             put(product(inner.below), {-0.5});
         }
     }
@@ -104,7 +106,9 @@ Fraction write_term(const Term& term) {
             fraction.put(Tree::variable(exponent.variable), exponent);
         }
     }
-    const auto is_root = [](const Factor& factor) { return !factor.power.free && std::abs(factor.power.value) == 0.5; };
+    const auto is_root = [](const Factor& factor) {
+        return !factor.power.free && std::abs(factor.power.value) == 0.5;
+    };
     for (const Factor& factor : term.factors) {
         if (is_root(factor)) {
             root.put(write_base(factor), {2 * factor.power.value});

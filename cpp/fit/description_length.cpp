@@ -7,9 +7,48 @@
 #include "expression/sites.hpp"
 #include "fit/linear_models.hpp"
 #include "fit/objective.hpp"
-#include "evolve/knob.hpp"
 
 namespace symcore {
+namespace {
+
+// A large search fits a few rows by chance. With this many rows, a formula's code counts twice.
+constexpr double few_rows = 5;
+constexpr double few_doubtful_rows = 27;
+
+constexpr double lawful_variance = 0.02;   // doubt starts here, and is full at ten times this
+constexpr double coincidence_length = 3;   // of an exact coefficient, when in doubt
+constexpr double linear_model_length = 4;  // of saying that the formula is one
+constexpr double subset_weight = 0.8;
+
+/// As a law. The less it explains, the more doubt that there is one, and the more that its exact
+/// coefficients are coincidences and its terms those of a regression.
+double length_as_law(const Tree& normal, double variance, Sample sample, std::size_t variables) {
+    const double doubt = std::clamp(std::log10(variance / lawful_variance), 0.0, 1.0);
+    const auto numbers = static_cast<double>(normal.free_count());
+    double code = code_length(normal, variables);
+    double coincidences = 0;
+    if (doubt > 0) {
+        code -= doubt * regression_saving(normal);
+        coincidences = std::max(static_cast<double>(count_terms(normal)) - numbers, 0.0);
+    }
+    const double caution =
+        1 + std::lerp(few_rows, few_doubtful_rows, doubt) / static_cast<double>(sample.rows);
+    return caution * code + numbers * digits_length(variance, sample) +
+           doubt * coincidence_length * coincidences;
+}
+
+/// As a subset of the columns. They share the target's variance, so each slope has fewer digits.
+double length_as_linear_model(double numbers, double variance, Sample sample,
+                              std::size_t variables) {
+    double subsets = 0;
+    for (int taken = 1; taken < numbers; ++taken) {
+        subsets += std::log((static_cast<double>(variables) + 1 - taken) / taken);
+    }
+    return linear_model_length + subset_weight * subsets +
+           numbers * (digits_length(variance, sample) - 0.5 * std::log(numbers));
+}
+
+}  // namespace
 
 double noise_variance(double loss, std::size_t free_numbers, Sample sample) {
     const auto rows = static_cast<double>(sample.rows);
@@ -30,21 +69,16 @@ double description_length(const Tree& normal, double loss, Sample sample, const 
         return no_fit;
     }
     const auto rows = static_cast<double>(sample.rows);
-    const auto count = static_cast<double>(free_numbers);
+    const auto numbers = static_cast<double>(free_numbers);
     const double variance = noise_variance(loss, free_numbers, sample);
     const double misfit =
-        rows * (0.5 * std::log(variance) - sample.target->log_density) - 0.5 * count;
-    const double digits = digits_length(variance, sample);
-    // The less a formula explains, the less likely that it is a law, with exact coefficients.
-    const double doubt = std::clamp(std::log10(variance / K(DOUBT0, 0.02)), 0.0, 1.0);
-    const double exact = static_cast<double>(count_terms(normal)) - count;
-    double length = count * digits + (1 + K(FEWROWS, 5) / rows + K(DSCALE, 0.5) * doubt) * code_length(normal, domain.size()) + doubt * K(DEXACT, 3) * std::max(exact, 0.0);
-    if (is_linear_model(normal)) {
-        const auto columns = static_cast<double>(domain.size());
-        const double choices = std::lgamma(columns + 1) - std::lgamma(count) - std::lgamma(columns - count + 2);
-        length = std::min(length, K(LFEE, 4) + K(LALPHA, 0.8) * choices + count * (digits - K(LBETA, 0.5) * std::log(count)));
+        rows * (0.5 * std::log(variance) - sample.target->log_density) - 0.5 * numbers;
+    const double as_law = length_as_law(normal, variance, sample, domain.size());
+    if (!is_linear_model(normal) || free_numbers > domain.size() + 1) {
+        return misfit + as_law;
     }
-    return misfit + length;
+    return misfit +
+           std::min(as_law, length_as_linear_model(numbers, variance, sample, domain.size()));
 }
 
 }  // namespace symcore

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <vector>
-#include "evolve/knob.hpp"
 
 namespace symcore {
 namespace {
@@ -15,6 +14,8 @@ constexpr double least_damping_after_failure = 1e-6;
 constexpr int tries_per_step = 5;
 constexpr double largest_exponent = 16;
 constexpr double beyond_exact = 1e-4;  // go this far below an exact loss, for the last digits
+constexpr int steps_before_giving_up = 4;
+constexpr double hoped_for_steps = 12;  // at the present rate, within which the goal must lie
 
 /// Whether the numbers can be printed, and no exponent has run away.
 bool is_tame(const Tree& tree) {
@@ -53,7 +54,8 @@ public:
                 !take_step()) {
                 break;
             }
-            if (step >= K(GSTEP, 4) && loss_ * std::pow(loss_ / before, K(GPOW, 12)) > effort_.goal) {
+            if (step >= steps_before_giving_up &&
+                loss_ * std::pow(loss_ / before, hoped_for_steps) > effort_.goal) {
                 break;
             }
             slow_steps = loss_ > before * (1 - effort_.tolerance) ? slow_steps + 1 : 0;

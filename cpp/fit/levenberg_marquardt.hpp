@@ -10,8 +10,8 @@ namespace symcore {
 
 struct Effort {
     int steps;
-    double damping;    // of the first step
-    double tolerance;  // a step that takes off a smaller share of the loss counts as none
+    double damping;        // of the first step
+    double tolerance;      // a step that takes off a smaller share of the loss counts as none
     double goal = no_fit;  // it gives up when it is too slow to reach this loss
 };
 

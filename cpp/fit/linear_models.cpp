@@ -12,7 +12,8 @@ std::vector<Tree> linear_models(Objective& objective, std::span<const std::size_
     constexpr double dependent = 1e-10;
     constexpr double faint = 1e-9;  // so that the residuals are the target itself
     const Problem& problem = objective.problem();
-    const double size = faint * std::abs(std::ranges::max(problem.y(), {}, [](double y) { return std::abs(y); }));
+    const double size =
+        faint * std::abs(std::ranges::max(problem.y(), {}, [](double y) { return std::abs(y); }));
     std::vector<Tree> terms{Tree::monomial({size, true})};
     Tree all = terms.front();
     for (const std::size_t variable : variables) {
@@ -27,7 +28,9 @@ std::vector<Tree> linear_models(Objective& objective, std::span<const std::size_
 
     // Each step eliminates one column from the normal equations.
     NormalEquations& equations = objective.linearise(sample);
-    const auto gram = [&](std::size_t a, std::size_t b) -> double& { return equations.gram_row(std::max(a, b))[std::min(a, b)]; };
+    const auto gram = [&](std::size_t a, std::size_t b) -> double& {
+        return equations.gram_row(std::max(a, b))[std::min(a, b)];
+    };
     const std::span<double> along = equations.gradient();
     std::vector<double> whole(terms.size());
     std::vector<double> pivot(terms.size());

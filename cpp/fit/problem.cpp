@@ -131,10 +131,12 @@ Problem::Problem(const Data& data, std::span<const std::size_t> rows, Domain dom
         const double scale = data.scales.empty() ? 1 : data.scales[row] / largest_scale;
         scaled_weights.push_back(weights_.back() * std::max(scale * scale, 1e-100));
     }
-const std::array links{Link{0}, Link{choose_knee(y)}};
+    const std::array links{Link{0}, Link{choose_knee(y)}};
     for (std::size_t noise = 0; noise < links.size(); ++noise) {
         for (std::size_t link = 0; link < links.size(); ++link) {
-            targets_[noise][link] = make_target(y, noise == index(Noise::absolute) ? scaled_weights : weights_, links[noise], links[link]);
+            targets_[noise][link] =
+                make_target(y, noise == index(Noise::absolute) ? scaled_weights : weights_,
+                            links[noise], links[link]);
         }
     }
 }

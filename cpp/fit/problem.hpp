@@ -60,7 +60,7 @@ public:
 
     [[nodiscard]] std::span<const double> weights() const { return weights_; }
 
-/// One value of an input column; see `input_column`.
+    /// One value of an input column; see `input_column`.
     [[nodiscard]] double input(std::size_t row, std::size_t column) const {
         return blocks_[row / Block<double>::rows][column][row % Block<double>::rows];
     }
@@ -80,7 +80,7 @@ private:
     std::size_t rows_;
     std::size_t distinct_rows_;
     std::vector<double> weights_;
-std::vector<Block<double>> blocks_;
+    std::vector<Block<double>> blocks_;
     std::array<std::array<Target, 2>, 2> targets_;
 };
 

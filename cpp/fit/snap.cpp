@@ -12,7 +12,6 @@
 #include "expression/normal_form.hpp"
 #include "fit/description_length.hpp"
 #include "fit/levenberg_marquardt.hpp"
-#include "evolve/knob.hpp"
 
 namespace symcore {
 namespace {
@@ -181,7 +180,8 @@ private:
         const double unit = numbers.front().value;
         const double value = unit * mean_[k];
         const double error = std::abs(unit) / std::sqrt(2 * stiffness(k));
-        const double reach = std::min(error * std::sqrt(2 * now), farthest_coefficient * std::abs(value));
+        const double reach =
+            std::min(error * std::sqrt(2 * now), farthest_coefficient * std::abs(value));
         const auto near = exact_numbers_between(std::abs(value) - reach, std::abs(value) + reach);
         for (const ExactNumber& number : near) {
             // Some exact number is near any other. It must be simpler than the digits that it
@@ -190,13 +190,13 @@ private:
                 return &other != &number && other.cost < number.cost + 1 &&
                        std::abs(other.value - std::abs(value)) < 3 * error;
             };
-            if (number.cost == 0 || (number.cost < std::log(std::abs(value) / error) + K(KAPPA, 0) &&
+            if (number.cost == 0 || (number.cost < std::log(std::abs(value) / error) &&
                                      std::ranges::none_of(near, is_rival))) {
                 const double exact = std::copysign(number.value, value);
                 consider(k, exact / unit, exact, now - number.cost, best);
             }
         }
-if (stiffness(k) == 0) {
+        if (stiffness(k) == 0) {
             const double one = std::copysign(1.0, value);
             consider(k, one / unit, one, now, best);
         }

@@ -79,10 +79,12 @@ public:
                 shortest = length;
                 best.clear();
                 for (const Row& row : rows) {
-                    best.push_back({row.column, row.coefficient * norms_[count_] / norms_[row.column]});
+                    best.push_back(
+                        {row.column, row.coefficient * norms_[count_] / norms_[row.column]});
                 }
             }
-            const auto droppable = std::ranges::find_if(rows, [&](const Row& row) { return row.column >= problem_.kept; });
+            const auto droppable = std::ranges::find_if(
+                rows, [&](const Row& row) { return row.column >= problem_.kept; });
             if (droppable == rows.end()) {
                 break;
             }
@@ -95,7 +97,8 @@ public:
                 double share =
                     dot_product(row.entries.data(), dropped.entries.data(), size) / dropped.square;
                 row.coefficient -= share * dropped.coefficient;
-                kernels_.subtract_columns(&share, dropped.entries.data(), 0, 1, row.entries.data(), size);
+                kernels_.subtract_columns(&share, dropped.entries.data(), 0, 1, row.entries.data(),
+                                          size);
                 row.square = dot_product(row.entries.data(), row.entries.data(), size);
             }
         }
@@ -118,7 +121,8 @@ private:
         multiply_rows(library_[column], 1 / length, direction_[0], rows_);
         std::vector<double>& shares = shares_.emplace_back(count_ + 1, 0);
         kernels_.add_dots(direction_[0], library_[0], stride, count_ + 1, shares.data(), rows_);
-        kernels_.deflate(direction_[0], shares.data(), library_[0], stride, count_ + 1, left_.data(), rows_);
+        kernels_.deflate(direction_[0], shares.data(), library_[0], stride, count_ + 1,
+                         left_.data(), rows_);
         left_[column] = 0;
         chosen_.push_back(column);
     }
@@ -133,7 +137,8 @@ private:
             for (std::size_t j = i + 1; j < size; ++j) {
                 const double share = shares_[i][chosen_[j]];
                 row.coefficient -= share * rows[j].coefficient;
-                kernels_.subtract_columns(&share, rows[j].entries.data(), 0, 1, row.entries.data(), row.entries.size());
+                kernels_.subtract_columns(&share, rows[j].entries.data(), 0, 1, row.entries.data(),
+                                          row.entries.size());
             }
             const double scale = 1 / shares_[i][chosen_[i]];
             row.coefficient *= scale;

@@ -76,8 +76,8 @@ public:
         constexpr double step = 1e-6;
         Tree tree = variable_power(column, 1);
         ArrayXd values = values_of(tree);
-        const ArrayXd rise = z_of(stretched(oracle_, column, 1 + step)) -
-                             z_of(stretched(oracle_, column, 1 - step));
+        const ArrayXd rise =
+            z_of(stretched(oracle_, column, 1 + step)) - z_of(stretched(oracle_, column, 1 - step));
         return {std::move(tree), std::move(values), rise.isFinite().select(rise / (2 * step), 0)};
     }
 
@@ -277,7 +277,7 @@ Substitution guess_substitution(const Tree& oracle, const Outer& outer, Objectiv
             substitution.variables.push_back(variable_power(column, 1));
         }
     }
-const double tolerance = random.log_uniform(0.01, 0.2);
+    const double tolerance = random.log_uniform(0.01, 0.2);
     while (merge_pair(variables, tolerance)) {
     }
     if (variables.size() < 2 || !find_groups(probe.z(), variables, random, substitution)) {
@@ -293,7 +293,7 @@ const double tolerance = random.log_uniform(0.01, 0.2);
             }
         }
     }
-return substitution;
+    return substitution;
 }
 
 }  // namespace symcore

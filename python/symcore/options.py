@@ -1,4 +1,4 @@
-"""What a user asks of a search. The estimator and the command both fill this in, by the same names."""
+"""What a user asks of a search. The estimator and the command fill it in by the same names."""
 
 from __future__ import annotations
 

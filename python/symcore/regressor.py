@@ -165,6 +165,6 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     def _keep(self, fitted: FittedModel) -> None:
         self._fitted = fitted
         self.n_features_in_ = len(fitted.front.variables)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if fitted.named_columns:
             self.feature_names_in_ = np.array(fitted.front.variables, dtype=object)

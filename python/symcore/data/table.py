@@ -127,13 +127,11 @@ def _read_column(cells: _Cells, index: int) -> Array | None:
         if dotted:
             raise ValueError(f"column {name!r} has decimal commas, and also {dotted[0]!r}")
     values = [_read_number(cell, cells.decimal_comma) for cell in column]
-    if all(value is None or math.isnan(value) for value in values):
-        if not any(
-            _read_number(cell.replace(",", "").rstrip("% "), False)
-            for cell in column
-            if cell.lower() not in MISSING
-        ):
-            return None
+    present = [cell for cell in column if cell.lower() not in MISSING]
+    # "1,234" and "5%" are numbers that cannot be read, rather than text to leave out.
+    bare = (cell.replace(",", "").rstrip("% ") for cell in present)
+    if all(_read_number(cell, False) is None for cell in bare):
+        return None
     if None in values:
         row = values.index(None)
         raise ValueError(

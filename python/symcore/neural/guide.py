@@ -1,4 +1,4 @@
-"""The transformer at work on one table: it proposes shapes, and can be told which turned out best."""
+"""The transformer at work on one table: it proposes shapes, and learns which turned out best."""
 
 from __future__ import annotations
 
@@ -56,7 +56,7 @@ class Guide:
             chunks = [random.choice(len(data.y), rows, replace=False) for _ in range(count)]
             variables = self.model.sizes.variables
             columns = _relevant_columns(data, np.concatenate(chunks), variables)
-            tables = [(data.X[np.ix_(chunk, columns)], data.y[chunk]) for chunk in chunks]
+            tables = [(data.X[chunk][:, columns], data.y[chunk]) for chunk in chunks]
             with torch.no_grad():  # DPO tunes the decoder alone, so the chunks are encoded once
                 self._encoded = self.model.encode(encode_tables(tables, variables))
         self._to_table = {f"x{slot}": f"x{column}" for slot, column in enumerate(columns)}
@@ -82,7 +82,7 @@ class Guide:
         """Tune a copy of the model towards each winner and away from each loser."""
         if not winners or not losers:
             return
-        with _one_thread(), torch.enable_grad():  # type: ignore[no-untyped-call]
+        with _one_thread(), torch.enable_grad():
             if self.model is self.reference:
                 self.model = copy.deepcopy(self.reference)
             tuned: list[torch.Tensor] = list(self.model.decoder.requires_grad_(True).parameters())
