@@ -50,6 +50,13 @@ def test_weights_decide_which_rows_count(X):
     assert mean.predict([[1]]) == pytest.approx([101.5], abs=0.01)
 
 
+def test_a_column_that_is_seldom_used_is_not_lost_in_a_large_table():
+    X = np.column_stack([np.random.default_rng(0).uniform(1, 3, 50_000), np.zeros(50_000)])
+    X[::10_000, 1] = 1
+    y = X @ [2, 500]
+    np.testing.assert_allclose(quick(max_evals=None).fit(X, y).predict(X), y)
+
+
 def test_formulas_obey_the_operators_and_the_size(X, noisy):
     model = quick(binary_operators=["+", "*"], unary_operators=["log"], maxsize=11).fit(X, noisy)
     assert 5 < model.equations_.complexity.max() <= 11
@@ -57,7 +64,7 @@ def test_formulas_obey_the_operators_and_the_size(X, noisy):
 
 
 def test_a_model_survives_saving_and_pickling(tmp_path, frame, noisy):
-    model = quick(settings=Settings(islands=4)).fit(frame, noisy)
+    model = quick(settings=Settings(islands=4), n_jobs=np.int64(1)).fit(frame, noisy)
     model.save(tmp_path / "law.json")
     for copy in (SymbolicRegressor.load(tmp_path / "law.json"), pickle.loads(pickle.dumps(model))):
         assert copy.get_params() == model.get_params()

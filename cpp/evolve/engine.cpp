@@ -37,6 +37,35 @@ std::vector<std::size_t> sample_rows(const TableView<double>& table, std::uint64
     return rows;
 }
 
+/// Puts the rows where each column is least and greatest at the end of the search's share of the
+/// sample. A formula must hold there too, and a column that is seldom used must be seen in use.
+std::vector<std::size_t> with_extremes(std::vector<std::size_t> sample,
+                                       const TableView<double>& table) {
+    if (table.rows <= most_search_rows) {
+        return sample;
+    }
+    std::vector<std::size_t> extremes(2 * std::min(table.columns, most_search_rows / 8),
+                                      sample.front());
+    for (std::size_t row = 0; row < table.rows; ++row) {
+        for (std::size_t column = 0; column < extremes.size() / 2; ++column) {
+            std::size_t& least = extremes[2 * column];
+            std::size_t& greatest = extremes[2 * column + 1];
+            least = table(row, column) < table(least, column) ? row : least;
+            greatest = table(row, column) > table(greatest, column) ? row : greatest;
+        }
+    }
+    auto place = sample.begin() + most_search_rows;
+    for (const std::size_t row : extremes) {
+        if (const auto found = std::ranges::find(sample, row); found == sample.end()) {
+            *--place = row;
+        } else if (found >= sample.begin() + most_search_rows / 2 &&
+                   (found < place || found >= sample.begin() + most_search_rows)) {
+            std::iter_swap(found, --place);
+        }
+    }
+    return sample;
+}
+
 Problem search_problem(const Data& data, std::span<const std::size_t> sample) {
     const auto rows = sample.first(std::min(sample.size(), most_search_rows));
     return {data, rows, describe_columns(data.inputs, rows)};
@@ -47,7 +76,7 @@ Problem search_problem(const Data& data, std::span<const std::size_t> sample) {
 Engine::Engine(const Data& data, Rules rules, std::size_t islands, std::uint64_t seed)
     : data_(data),
       rules_(std::move(rules)),
-      rows_(sample_rows(data.inputs, seed)),
+      rows_(with_extremes(sample_rows(data.inputs, seed), data.inputs)),
       problem_(search_problem(data, rows_)),
       front_(front_of_mean(problem_, rules_)) {
     if (front_.empty()) {

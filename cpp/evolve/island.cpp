@@ -23,7 +23,7 @@ constexpr double most_entrants = 24;
 constexpr double solver_share = 0.4;
 constexpr double product_share = 0.2;
 constexpr double widening_share = 0.02;
-constexpr double linear_model_share = 0.3;
+
 constexpr double rebuilding_share = 0.1;
 constexpr double full_rebuilding_share = 0.5;  // for a parent that has no room to grow
 
@@ -42,7 +42,8 @@ Island::Island(const Problem& problem, const Rules& rules, std::uint64_t seed, s
       refiner_(problem, rules),
       breeder_(refiner_, sampler_, rules),
       sum_solver_(refiner_, sampler_, rules),
-      product_solver_(refiner_, sampler_, rules) {}
+      product_solver_(refiner_, sampler_, rules),
+      owes_linear_models_(number % 4 == 1 && rules.uses(Part::regression)) {}
 
 void Island::run(std::uint64_t evaluations, const Front& shared, Cancellation& cancellation) {
     shared_ = &shared;
@@ -57,6 +58,9 @@ void Island::run(std::uint64_t evaluations, const Front& shared, Cancellation& c
         } else if (!founders_.empty()) {
             settle(founders_.front());
             founders_.pop_front();
+        } else if (owes_linear_models_ && regime_.most_terms > 0 &&
+                   regime_.noise == Noise::absolute) {
+            try_linear_models();
         } else if (archive_.empty() || idle_children_ > patience * regime_.most_terms) {
             restart();
         } else if (regime_.careful && rules_->uses(Part::regression) &&
@@ -88,9 +92,8 @@ void Island::found(const std::vector<Tree>& seeds, std::size_t size, const Front
 Front Island::take_discoveries() { return std::exchange(discoveries_, {}); }
 
 void Island::restart() {
-    const Candidate& champion = shared_->best();
     set_regime(regime_.most_terms == 0 ? Regime::first(number_, random_)
-                                       : Regime::draw(champion, random_));
+                                       : Regime::draw(shared_->best(), random_));
     tried_.clear();
     founders_.clear();
     idle_children_ = 0;
@@ -103,10 +106,6 @@ void Island::restart() {
     founders_.push_back({Tree::monomial({refiner_.objective().problem().y()[0], true})});
     for (std::size_t k = 0; k < random_founders; ++k) {
         founders_.push_back({sampler_.tree(1 + k)});
-    }
-    if (regime_.careful && regime_.noise == Noise::absolute && champion.loss > noisy_loss &&
-        rules_->uses(Part::regression) && random_.chance(linear_model_share)) {
-        try_linear_models();
     }
     if (regime_.takes_migrant) {
         take_migrant();
@@ -135,6 +134,7 @@ void Island::take_migrant() {
 }
 
 void Island::try_linear_models() {
+    owes_linear_models_ = false;
     std::vector<std::size_t> variables = random_.permutation(sampler_.domain().size());
     variables.resize(std::min(variables.size(), most_unknowns - 1));
     for (const Tree& model : linear_models(refiner_.objective(), variables, most_linear_terms)) {

@@ -70,6 +70,7 @@ private:
     Breeder breeder_;
     SumSolver sum_solver_;
     ProductSolver product_solver_;
+    bool owes_linear_models_;
 
     const Front* shared_ = nullptr;
     std::uint64_t solver_evaluations_ = 0;

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "expression/hash.hpp"
 #include "expression/normal_form.hpp"
 #include "expression/random_tree.hpp"
 #include "expression/sites.hpp"
@@ -28,6 +29,19 @@ constexpr double pole_row_length = 0.05;
 constexpr double pole_length = 10;
 
 constexpr Effort settling{4, 1e-2, 2e-2};
+
+/// atan(1/x) is finite at x = 0 in floating point, but has no value there on paper.
+bool divides_by_zero(const Tree& normal, const Domain& domain) {
+    for (std::size_t node = 0; node < normal.size(); ++node) {
+        if (normal[node].op == Op::monomial &&
+            std::ranges::any_of(normal.parameters(node).subspan(1), [&](Parameter exponent) {
+                return exponent.value < 0 && domain[exponent.variable].has_zero;
+            })) {
+            return true;
+        }
+    }
+    return false;
+}
 
 }  // namespace
 
@@ -113,8 +127,11 @@ std::optional<Candidate> Refiner::finish(Tree normal) {
     if (is_new) {
         fitted.loss = fit(fitted.tree, objective_, all_rows(), from_nearby);
         if (fitted.loss != no_fit) {
-            entry->second =
-                score(snap_coefficients(std::move(fitted), objective_, all_rows()).tree);
+            entry->second = score(snap_coefficients(fitted, objective_, all_rows()).tree);
+            if (!entry
+                     ->second) {  // a fraction may need an operator, or room, that a float does not
+                entry->second = score(normal_form(fitted.tree, objective_.domain()));
+            }
         }
     }
     return entry->second;
@@ -160,8 +177,11 @@ std::optional<Candidate> Refiner::assess(Tree normal, Effort effort) {
 }
 
 std::optional<Candidate> Refiner::score(Tree normal, bool is_draft) {
+    if (divides_by_zero(normal, objective_.domain())) {
+        return std::nullopt;
+    }
     const Tree written = written_form(normal);
-    if (!is_draft && !rules_->admit(written)) {
+    if (!(is_draft ? rules_->admit_operators(written) : rules_->admit(written))) {
         return std::nullopt;
     }
     Fitted fitted{std::move(normal)};
@@ -226,15 +246,13 @@ bool Refiner::has_pole(const Tree& normal) {
 
 std::uint64_t fingerprint(const Fitted& fitted) {
     auto hash = static_cast<std::uint64_t>(std::llround(300 * std::log(fitted.loss + 1e-40)));
-    const auto mix = [&](std::uint64_t word) {
-        hash = std::rotl(hash * 0x9E3779B97F4A7C15U, 29) ^ word;
-    };
     for (const Node& node : fitted.tree.nodes()) {
-        mix(index(node.op));
+        hash = extend_hash(hash, index(node.op));
     }
     for (const Parameter& parameter : fitted.tree.parameters()) {
-        mix(parameter.variable +
-            (parameter.free ? 0 : std::bit_cast<std::uint64_t>(parameter.value)));
+        const std::uint64_t value =
+            parameter.free ? 0 : std::bit_cast<std::uint64_t>(parameter.value);
+        hash = extend_hash(hash, value + parameter.variable);
     }
     return hash;
 }
@@ -242,7 +260,7 @@ std::uint64_t fingerprint(const Fitted& fitted) {
 Front front_of_mean(const Problem& problem, const Rules& rules) {
     Refiner refiner(problem, rules);
     refiner.set_noise(Noise::absolute);
-    const double start = std::ranges::max(problem.y(), {}, [](double y) { return std::abs(y); });
+    const double start = farthest_from_zero(problem.y());
     Front front;
     if (const auto mean = refiner.assess(Tree::monomial({start, true}), to_convergence)) {
         front.offer(*mean);

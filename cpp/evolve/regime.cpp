@@ -9,6 +9,7 @@ namespace {
 constexpr std::array<std::size_t, 16> term_limits{2, 2, 3, 3, 3, 3, 4, 4, 4, 4, 5, 5, 6, 6, 8, 11};
 
 constexpr double clean_loss = 1e-6;  // below it, a few rows show every effect
+constexpr double noisy_loss = 1e-3;  // above it, there is much noise or no short law
 
 // Shares of the populations, or of those that are left for the choice.
 constexpr double champions_noise_share = 0.6;

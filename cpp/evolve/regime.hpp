@@ -29,7 +29,4 @@ struct Regime {
     [[nodiscard]] Freedom draw_freedom(bool is_sum, Random& random) const;
 };
 
-/// With a loss above this, the best formula is probably limited by noise or by having no short law.
-inline constexpr double noisy_loss = 1e-3;
-
 }  // namespace symcore

@@ -36,7 +36,10 @@ public:
     Rules(std::span<const Op> allowed, std::size_t largest_size, Parts unused = {});
 
     /// Whether a tree in written form obeys the rules. A whole power counts as a product.
-    [[nodiscard]] bool admit(const Tree& written) const;
+    [[nodiscard]] bool admit(const Tree& written) const {
+        return written.size() <= largest_size_ && admit_operators(written);
+    }
+    [[nodiscard]] bool admit_operators(const Tree& written) const;
 
     [[nodiscard]] bool allows(Op op) const { return allowed_[static_cast<std::size_t>(op)]; }
     [[nodiscard]] bool allows(const Outer& outer) const {

@@ -12,8 +12,7 @@ std::vector<Tree> linear_models(Objective& objective, std::span<const std::size_
     constexpr double dependent = 1e-10;
     constexpr double faint = 1e-9;  // so that the residuals are the target itself
     const Problem& problem = objective.problem();
-    const double size =
-        faint * std::abs(std::ranges::max(problem.y(), {}, [](double y) { return std::abs(y); }));
+    const double size = faint * std::abs(farthest_from_zero(problem.y()));
     std::vector<Tree> terms{Tree::monomial({size, true})};
     Tree all = terms.front();
     for (const std::size_t variable : variables) {

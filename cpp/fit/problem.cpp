@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "evaluate/program.hpp"
+#include "expression/hash.hpp"
 
 namespace symcore {
 namespace {
@@ -44,8 +45,7 @@ double choose_knee(std::span<const double> y) {
 
 /// The weighted deviation, or for a constant its size.
 double spread_of(std::span<const double> values, std::span<const double> weights) {
-    const double largest =
-        std::abs(std::ranges::max(values, {}, [](double v) { return std::abs(v); }));
+    const double largest = std::abs(farthest_from_zero(values));
     if (largest == 0) {
         return 1;
     }
@@ -88,8 +88,7 @@ std::size_t count_distinct(const TableView<double>& inputs, std::span<const std:
     for (const std::size_t row : rows) {
         std::uint64_t hash = 0;
         for (std::size_t column = 0; column < inputs.columns; ++column) {
-            hash = std::rotl(hash * 0x9E3779B97F4A7C15U, 29) ^
-                   std::bit_cast<std::uint64_t>(inputs(row, column));
+            hash = extend_hash(hash, std::bit_cast<std::uint64_t>(inputs(row, column)));
         }
         hashes.insert(hash);
     }
@@ -97,6 +96,10 @@ std::size_t count_distinct(const TableView<double>& inputs, std::span<const std:
 }
 
 }  // namespace
+
+double farthest_from_zero(std::span<const double> values) {
+    return std::ranges::max(values, {}, [](double value) { return std::abs(value); });
+}
 
 Domain describe_columns(const TableView<double>& inputs, std::span<const std::size_t> sample) {
     Domain domain;

@@ -44,6 +44,8 @@ struct Data {
     std::span<const double> scales{};
 };
 
+[[nodiscard]] double farthest_from_zero(std::span<const double> values);
+
 /// The signs are those of all the rows, so that a formula keeps its meaning on each of them.
 [[nodiscard]] Domain describe_columns(const TableView<double>& inputs,
                                       std::span<const std::size_t> sample);

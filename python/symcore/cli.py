@@ -95,12 +95,14 @@ def fit(
             front, interrupted = interrupt.front, True
             display.say("Interrupted. These are the best formulas so far.")
 
-        if as_json:
-            typer.echo(display.as_json(front, table))
-        else:
-            display.show_front(front, table)
-        if save is not None:
-            FittedModel(front, True, options).write(save)
+        try:
+            if save is not None:
+                FittedModel(front, table.has_header, options).write(save)
+        finally:  # so that neither failure loses the result
+            if as_json:
+                typer.echo(display.as_json(front, table))
+            else:
+                display.show_front(front, table)
     if interrupted:
         raise typer.Exit(INTERRUPTED)
 

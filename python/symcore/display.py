@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import io
 import json
 import re
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -63,6 +65,8 @@ def show_front(front: Front, table: Table) -> None:
             plain(equation.expression.format(LISTED_DIGITS)),
             style="bold" if row == front.chosen else None,
         )
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     console = Console()
     console.print(grid)
     chosen = front.equations[front.chosen].expression

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -52,7 +53,8 @@ class Front:
             error = mean_square(evaluate([expression], data.X, threads)[0] - data.y)
             if math.isfinite(error):
                 r2 = 1 - error / variance if variance > 1e-30 else float(error <= 1e-30)
-                finite.append(Equation(expression, error * unit * unit, r2, length))
+                loss = min(error * unit * unit, sys.float_info.max)
+                finite.append(Equation(expression, loss, r2, length))
         if not finite:
             raise ValueError("no formula is finite on these data; rescale the largest values")
 

@@ -12,6 +12,7 @@ import numpy as np
 from symcore import _core
 from symcore.arrays import Dataset
 from symcore.expression import Expression, count_threads
+from symcore.front import Front
 from symcore.options import Options
 
 DEFAULT_MAX_EVALS = 20_000_000
@@ -96,6 +97,7 @@ class Search:
         """Repair the guesses, and start new populations partly from them."""
         self.engine.seed(guesses, self.settings.population, self.settings.seeded_share)
 
-    def finish(self) -> list[tuple[Expression, float]]:
-        """The best formula of each size, with its description length."""
-        return self.engine.front(max(self.seconds_left, FINISHING_SECONDS), self.threads)
+    def finish(self, hurried: bool = False) -> Front:
+        """The best formula of each size, refitted and then measured on all rows."""
+        seconds = FINISHING_SECONDS if hurried else max(self.seconds_left, FINISHING_SECONDS)
+        return Front.measure(self.engine.front(seconds, self.threads), self.data, self.threads)

@@ -6,6 +6,7 @@ import csv
 import difflib
 import io
 import math
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from symcore.arrays import Array, Dataset, as_dataset, require_distinct
 
 EXAMPLE = Path(__file__).with_name("pendulum.csv")
 
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 DELIMITERS = ("\t", ";", ",", " ")
 MISSING = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none"])
 
@@ -24,7 +26,8 @@ MISSING = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none"])
 class Table:
     data: Dataset
     target: str
-    notes: list[str]  # what was left out, and why
+    has_header: bool
+    notes: list[str]  # what was left out or assumed
 
 
 @dataclass(frozen=True)
@@ -33,18 +36,25 @@ class _Cells:
     lines: list[int]  # of each row in the file
     columns: list[tuple[str, ...]]
     decimal_comma: bool
+    has_header: bool
 
 
 def read_table(path: Path, target: str | None = None) -> Table:
-    """The target is the last column unless it is named.
+    """Unless it is named, the target is the last column that is not text.
 
     Columns of text are left out, and so are rows with a missing value. Text in a column of numbers
     is an error.
     """
     cells = _split(path)
     require_distinct(cells.names)
-    target = cells.names[-1] if target is None else _find_column(target, cells.names)
     numbers = {name: _read_column(cells, index) for index, name in enumerate(cells.names)}
+    if target is None:
+        columns = zip(cells.names, cells.columns, strict=True)
+        remarks = {
+            name for name, column in columns if numbers[name] is None and not _is_blank(column)
+        }
+        target = next((name for name in reversed(cells.names) if name not in remarks), None)
+    target = _find_column(target or cells.names[-1], cells.names)
 
     y = numbers.pop(target)
     if y is None:
@@ -60,29 +70,49 @@ def read_table(path: Path, target: str | None = None) -> Table:
         raise ValueError(f"every row of {path} has a missing value")
     if not complete.all():
         notes.append(f"Left out {np.sum(~complete)} of {len(y)} rows: they have missing values.")
-    return Table(as_dataset(X[complete], y[complete], names=list(inputs)), target, notes)
+    if not cells.has_header:
+        notes.append(f"Line {cells.lines[0]} is read as data, so the columns are x0, x1, ...")
+    data = as_dataset(X[complete], y[complete], names=list(inputs))
+    return Table(data, target, cells.has_header, notes)
+
+
+def _read_rows(path: Path) -> tuple[dict[int, list[str]], str]:
+    """The rows that are not blank or comments, by line number, and their delimiter."""
+    readings = from_bytes(path.read_bytes(), threshold=1, cp_isolation=ENCODINGS)
+    decoded = max(readings, key=lambda reading: reading.multi_byte_usage, default=None)
+    if decoded is None:
+        raise ValueError(f"{path} is not a text file; save it as CSV")
+    lines = list(io.StringIO(str(decoded), None))
+    start = next((k for k, line in enumerate(lines) if not re.match(r"\s*$|#(?![,;\t])", line)), 0)
+    first = re.sub(r'"[^"]*"', "", "".join(lines[start : start + 1]))
+    delimiter = max(DELIMITERS, key=lambda mark: (mark != " " and mark in first, mark == " "))
+    delimiters = first.count(delimiter)
+    for k, line in enumerate(lines):
+        is_row = delimiter != " " and line.count(delimiter) >= delimiters
+        if k < start or (line.startswith("#") and not is_row):  # "#1" and "#N/A" start rows
+            lines[k] = ""
+
+    stripped = (line.strip() if delimiter == " " else line for line in lines)
+    reader = csv.reader(stripped, delimiter=delimiter, skipinitialspace=True)
+    rows: dict[int, list[str]] = {}
+    line_number = 1
+    try:
+        for row in reader:
+            holds_rows = any(cell.count(delimiter) >= max(delimiters, 1) for cell in row)
+            if reader.line_num > line_number and holds_rows:
+                raise csv.Error("a quotation mark opens there, and takes in the rows after it")
+            if any(cells := [cell.strip() for cell in row]):
+                rows[line_number] = cells
+            line_number = reader.line_num + 1
+    except csv.Error as error:
+        raise ValueError(f"cannot read line {line_number} of {path}: {error}") from None
+    if not rows:
+        raise ValueError(f"{path} has no rows")
+    return rows, delimiter
 
 
 def _split(path: Path) -> _Cells:
-    decoded = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if decoded is None:
-        raise ValueError(f"{path} is not a text file; save it as CSV")
-    lines = ["\n" if line.startswith("#") else line for line in io.StringIO(str(decoded), None)]
-    first = next((line for line in lines if line.strip()), "")
-    delimiter = max(DELIMITERS, key=lambda mark: (mark != " " and mark in first, mark == " "))
-    reader = csv.reader(
-        (line.strip() if delimiter == " " else line for line in lines),
-        delimiter=delimiter,
-        skipinitialspace=True,
-    )
-    try:
-        rows = {reader.line_num: [cell.strip() for cell in row] for row in reader}
-    except csv.Error as error:
-        raise ValueError(f"cannot read line {reader.line_num} of {path}: {error}") from None
-    rows = {line: row for line, row in rows.items() if any(row)}
-    if not rows:
-        raise ValueError(f"{path} has no rows")
-
+    rows, delimiter = _read_rows(path)
     header_line, header = next(iter(rows.items()))
     for line, row in rows.items():
         if len(row) != len(header):
@@ -91,10 +121,11 @@ def _split(path: Path) -> _Cells:
                 f" {len(header)}; the file must hold one table, with its header first"
             )
     decimal_comma = delimiter == ";"
-    if all(_read_number(cell, decimal_comma) is not None for cell in header):
-        header = [f"x{index}" for index in range(len(header))]
-    else:
+    has_header = _is_header(header, list(rows.values())[-1], decimal_comma)
+    if has_header:
         del rows[header_line]
+    else:
+        header = [f"x{index}" for index in range(len(header))]
     if not rows:
         raise ValueError(f"{path} has a header, but no rows")
 
@@ -102,9 +133,25 @@ def _split(path: Path) -> _Cells:
     named = [index for index, name in enumerate(header) if name]
     for index, column in enumerate(columns):
         if index not in named and any(column) and index > 0:  # a first one is pandas' index
-            raise ValueError(f"column {index + 1} of {path} has no name in the header")
-    return _Cells(
-        [header[k] for k in named], list(rows), [columns[k] for k in named], decimal_comma
+            raise ValueError(
+                f"column {index + 1} of {path} has no name on line {header_line};"
+                " the header must be one line, and come first"
+            )
+    names = [header[k] for k in named]
+    return _Cells(names, list(rows), [columns[k] for k in named], decimal_comma, has_header)
+
+
+def _is_header(first: list[str], last: list[str], decimal_comma: bool) -> bool:
+    """Whether the first row has text over a number, or is how pandas names columns: 0, 1, 2."""
+
+    def is_text(cell: str) -> bool:
+        return _read_number(cell, decimal_comma) is None
+
+    numbered = [cell for cell in first if cell] == [str(k) for k in range(sum(map(bool, first)))]
+    return (
+        numbered
+        or all(map(is_text, first))
+        or any(is_text(top) and not is_text(cell) for top, cell in zip(first, last, strict=True))
     )
 
 
@@ -138,6 +185,10 @@ def _read_column(cells: _Cells, index: int) -> Array | None:
             f"line {cells.lines[row]} has {column[row]!r} in column {name!r}: not a plain number"
         )
     return np.array(values, dtype=float)
+
+
+def _is_blank(column: tuple[str, ...]) -> bool:
+    return all(cell.lower() in MISSING for cell in column)
 
 
 def _find_column(wanted: str, names: list[str]) -> str:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import json
+import os
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -33,7 +35,7 @@ class FittedModel:
             "options": asdict(self.options),
             "equations": [equation.record() for equation in self.front.equations],
         }
-        text = json.dumps(content, indent=2, default=lambda value: np.asarray(value).tolist())
+        text = json.dumps(content, indent=2, default=_as_plain)
         write_atomically(path, text.encode() + b"\n")
 
     @classmethod
@@ -60,3 +62,10 @@ class FittedModel:
         except (KeyError, TypeError, ValueError, RecursionError) as error:
             cause = error if isinstance(error, ValueError) else "an entry is missing or damaged"
             raise ValueError(f"cannot open {path} as a symcore model: {cause}") from error
+
+
+def _as_plain(value: Any) -> object:
+    """An option that is a path, a NumPy value or some other collection."""
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else list(value)

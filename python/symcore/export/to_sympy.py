@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 import sympy
+from sympy.core.alphabets import greeks
 
 from symcore.expression import Expression
 
@@ -53,11 +54,17 @@ def to_sympy(expression: Expression) -> sympy.Expr:
 def to_latex(expression: Expression, precision: int) -> str:
     formula = to_sympy(expression)
     rounded = {number: sympy.Float(number, precision) for number in formula.atoms(sympy.Float)}
-    as_text = {
-        sympy.Symbol(name): rf"\text{{{name.translate(_LATEX_ESCAPES)}}}"
-        for name in expression.variables
-        if name == "pi" or not re.fullmatch(r"[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9]+)?", name)
-    }
+    names = {sympy.Symbol(name): _latex_name(name) for name in expression.variables}
     with sympy.evaluate(False):
         formula = formula.xreplace(rounded)
-    return str(sympy.latex(formula, symbol_names=as_text))
+    return str(sympy.latex(formula, symbol_names=names))
+
+
+def _latex_name(name: str) -> str:
+    """A letter with a subscript is set as maths, and any other name as text. Left to itself, sympy
+    would set Tabs as |T|."""
+    parts = re.fullmatch(r"([A-Za-z]+)(?:([0-9]+)|_([A-Za-z][A-Za-z0-9]*))?", name)
+    if parts is None or name == "pi" or (len(parts[1]) > 1 and parts[1] not in greeks):
+        return rf"\text{{{name.translate(_LATEX_ESCAPES)}}}"
+    letter, subscript = sympy.latex(sympy.Symbol(parts[1])), parts[2] or parts[3]
+    return f"{letter}_{{{subscript}}}" if subscript else str(letter)

@@ -27,6 +27,6 @@ def find_formulas(
     search = Search(data, options, report)
     try:
         {"gp": gp, "pigp": pigp, "dpo": dpo}[options.method](search)
+        return search.finish()
     except KeyboardInterrupt:
-        raise Interrupted(Front.measure(search.finish(), data, search.threads)) from None
-    return Front.measure(search.finish(), data, search.threads)
+        raise Interrupted(search.finish(hurried=True)) from None

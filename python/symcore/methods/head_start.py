@@ -26,11 +26,13 @@ def run_head_start(search: Search) -> None:
 
 def load_guide(search: Search) -> Guide | None:
     """The transformer, unless the search is over by the time that it has loaded."""
-    if not search.is_over and search.time_limit is not None and "torch" not in sys.modules:
-        # Against the clock the engine cannot wait seconds for an import. Without a time limit it
-        # does wait, so that the seeds always come at the same epoch.
+    if not search.is_over and "torch" not in sys.modules:
+        # On another thread, where Ctrl-C cannot leave torch half imported. Against the clock the
+        # engine runs meanwhile. Otherwise it waits, so that seeds always come at the same epoch.
         importing = threading.Thread(target=importlib.import_module, args=["symcore.neural.guide"])
         importing.start()
+        if search.time_limit is None:
+            importing.join()
         while importing.is_alive() and not search.is_over:
             search.run(epochs=1)
     if search.is_over:
