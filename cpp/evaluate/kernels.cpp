@@ -38,14 +38,14 @@ bool try_simple_power(const T* base, T exponent, T* out, std::size_t rows) {
     if (!(size <= 4) || size == 0 || static_cast<T>(static_cast<int>(2 * size)) != 2 * size) {
         return false;
     }
-    const int halves = static_cast<int>(2 * size);
+    const auto halves = static_cast<unsigned>(2 * size);
     store_rows(out, rows, [=](std::size_t row) {
         const auto x = Lanes<T>::load_unaligned(base + row);
         const Lanes<T> square = x * x;
-        Lanes<T> result = (halves & 2) != 0 ? x : Lanes<T>(1);
-        result = (halves & 4) != 0 ? result * square : result;
-        result = (halves & 8) != 0 ? square * square : result;
-        result = (halves & 1) != 0 ? xsimd::abs(result * xsimd::sqrt(x)) : result;
+        Lanes<T> result = (halves & 2U) != 0 ? x : Lanes<T>(1);
+        result = (halves & 4U) != 0 ? result * square : result;
+        result = (halves & 8U) != 0 ? square * square : result;
+        result = (halves & 1U) != 0 ? xsimd::abs(result * xsimd::sqrt(x)) : result;
         const auto trusted = xsimd::abs(x) < by_precision<T>(0x1p31, 0x1p255);  // no overflow
         result = exponent < 0 ? 1 / result : result;
         return xsimd::all(trusted) ? result : mend(Op::pow, x, Lanes<T>(exponent), result, trusted);
@@ -234,6 +234,7 @@ constexpr Kernels make_kernels(std::index_sequence<op...> /*operators*/) {
 }  // namespace
 
 extern const Kernels kernels;
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): constinit cannot throw
 constinit const Kernels kernels = make_kernels(std::make_index_sequence<operator_count>{});
 
 }  // namespace symcore::SYMCORE_INSTRUCTION_SET

@@ -73,6 +73,7 @@ XSIMD_INLINE Wide<T> wide_log(Lanes<T> x) {
         series = xsimd::fma(series, square, Lanes<T>(static_cast<T>(2.0 / odd)));
     }
 
+    // NOLINTNEXTLINE(modernize-use-std-numbers)
     constexpr double log2_high = 0x1.62ep-1;  // short, so that e times it is exact
     constexpr double log2_low = 3.1946184945309417232e-5;
     const Lanes<T> whole = e * static_cast<T>(log2_high);

@@ -251,11 +251,10 @@ void Island::offer(const Tree& normal, Freedom freedom) {
     if (screened.loss == no_fit) {
         return;
     }
-    if (const double loss = refiner_.expected_loss(screened);
-        loss > 1e4 * refiner_.screen().target->exact_loss) {
-        if (loss > bar || !tried_.insert(fingerprint(screened)).second) {
-            return;
-        }
+    const double loss = refiner_.expected_loss(screened);
+    const bool is_nearly_exact = loss <= 1e4 * refiner_.screen().target->exact_loss;
+    if (!is_nearly_exact && (loss > bar || !tried_.insert(fingerprint(screened)).second)) {
+        return;
     }
 
     std::optional<Candidate> draft = refiner_.draft(screened, regime_.plain);

@@ -158,7 +158,10 @@ std::optional<Candidate> Refiner::polish(Tree normal) {
     const Fitted snapped = snap_coefficients(snap_exponents(fitted, objective_, all_rows(), false),
                                              objective_, all_rows());
     std::optional<Candidate> candidate = assess(snapped.tree, to_convergence);
-    if (!candidate && !(candidate = assess(fitted.tree, to_convergence))) {
+    if (!candidate) {
+        candidate = assess(fitted.tree, to_convergence);
+    }
+    if (!candidate) {
         return std::nullopt;
     }
     Tree readable = normal_form(candidate->tree, objective_.domain(), Factoring::for_reading);

@@ -123,8 +123,11 @@ private:
     std::string quoted_name() {
         std::string name;
         for (; at_ < text_.size(); ++at_) {
-            if (text_[at_] == '`' && (++at_, peek()) != '`') {
-                return name;
+            if (text_[at_] == '`') {
+                ++at_;
+                if (peek() != '`') {
+                    return name;
+                }
             }
             name += text_[at_];
         }

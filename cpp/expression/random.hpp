@@ -53,7 +53,8 @@ public:
         }
         left *= uniform();
         for (const auto& item : list) {
-            if ((left -= item.weight) < 0) {
+            left -= item.weight;
+            if (left < 0) {
                 return item;
             }
         }

@@ -29,8 +29,10 @@ void TreeSampler::add_variable(Exponents& exponents, double size) {
     const auto found = std::ranges::find(exponents, variable, &Parameter::variable);
     if (found == exponents.end()) {
         exponents.push_back({value, false, variable});
-    } else if ((found->value += value) == 0) {
+    } else if (found->value == -value) {
         exponents.erase(found);
+    } else {
+        found->value += value;
     }
 }
 

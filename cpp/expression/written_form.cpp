@@ -139,7 +139,7 @@ void absorb_sign(Term& term) {
 /// A number goes last unless it is 1, and a sum opens with a plus if it can.
 void arrange(Sum& sum) {
     if (sum.front().is_number() && sum.front().coefficient != Parameter{1}) {
-        std::rotate(sum.begin(), sum.begin() + 1, sum.end());
+        std::ranges::rotate(sum, sum.begin() + 1);
     }
     if (const auto positive = std::ranges::find_if_not(sum, is_negative); positive != sum.end()) {
         std::rotate(sum.begin(), positive, positive + 1);

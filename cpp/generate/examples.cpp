@@ -171,8 +171,7 @@ Example generate_example(std::uint64_t seed, std::uint64_t index, std::size_t ro
                          std::size_t most_variables) {
     Random random(seed, index);
     Example example;
-    const std::size_t usual =
-        random.one_of<std::size_t>({1, 2, 2, 2, 3, 3, 3, 3, 4, 4, 4, 5, 5, 6});
+    const auto usual = random.one_of<std::size_t>({1, 2, 2, 2, 3, 3, 3, 3, 4, 4, 4, 5, 5, 6});
     example.variables =
         random.chance(0.1) ? 1 + random.below(most_variables) : std::min(usual, most_variables);
     for (;;) {
