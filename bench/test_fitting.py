@@ -12,7 +12,7 @@ from symcore.search import Search
 CASES = {
     "monomial": ("2.7*x0*x1**2/x3", "x0*x1/x2"),
     "bracket": ("x0*x1/sqrt(1 + 0.3*x2**2/x3**2)", "x0/sqrt(1 + x2/x3)"),
-    "two factors": ("x0*exp(-0.6*x1/x2)*cos(0.8*x3)", "x0*x1*exp(-x1/x2)*cos(x3)"),
+    "two factors": ("x0*exp(-0.6*x1/x2)*sin(0.8*x3)", "x0*x1*exp(-x1/x2)*sin(x3)"),
 }
 
 
