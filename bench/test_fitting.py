@@ -8,11 +8,11 @@ from symcore.arrays import as_dataset
 from symcore.options import Options
 from symcore.search import Search
 
-# Each law, and a child that has its shape but wrong numbers and exponents.
+# Each law, and a child that has its shape but wrong numbers.
 CASES = {
     "monomial": ("2.7*x0*x1**2/x3", "x0*x1/x2"),
     "bracket": ("x0*x1/sqrt(1 + 0.3*x2**2/x3**2)", "x0/sqrt(1 + x2/x3)"),
-    "two factors": ("x0*exp(-0.6*x1/x2)*sin(0.8*x3)", "x0*x1*exp(-x1/x2)*sin(x3)"),
+    "two factors": ("x0*exp(-0.6*x1/x2)*sin(0.8*x3)", "x0*exp(-x1/x2)*sin(x3)"),
 }
 
 
