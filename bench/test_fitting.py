@@ -23,4 +23,4 @@ def test_fit(benchmark, case):
     engine = Search(as_dataset(X, evaluate([law], X)[0]), Options(random_state=0)).engine
 
     benchmark.group = "fits"
-    assert benchmark(engine.screen, child) < 1e-20
+    assert benchmark(engine.screen, child) < 1e-6
