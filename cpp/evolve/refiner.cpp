@@ -43,6 +43,15 @@ bool divides_by_zero(const Tree& normal, const Domain& domain) {
     return false;
 }
 
+/// Fits a relaxed tree, and again if the exponents of signed columns then had to be made whole.
+double fit_relaxed(Tree& relaxed, Objective& objective, Sample sample, Effort effort) {
+    const double loss = fit(relaxed, objective, sample, effort);
+    if (loss == no_fit || !round_signed_exponents(relaxed, objective.domain())) {
+        return loss;
+    }
+    return fit(relaxed, objective, sample, effort);
+}
+
 }  // namespace
 
 Refiner::Refiner(const Problem& problem, const Rules& rules)
@@ -92,10 +101,7 @@ Fitted Refiner::screen_child(const Tree& normal, Freedom freedom, double goal, R
     }
     Effort effort = from_afar;
     effort.goal = goal;
-    double loss = fit(relaxed, objective_, screen(), effort);
-    if (loss != no_fit && round_signed_exponents(relaxed, domain)) {
-        loss = fit(relaxed, objective_, screen(), effort);
-    }
+    const double loss = fit_relaxed(relaxed, objective_, screen(), effort);
     return {std::move(relaxed), loss};
 }
 
@@ -128,8 +134,8 @@ std::optional<Candidate> Refiner::finish(Tree normal) {
         fitted.loss = fit(fitted.tree, objective_, all_rows(), from_nearby);
         if (fitted.loss != no_fit) {
             entry->second = score(snap_coefficients(fitted, objective_, all_rows()).tree);
-            if (!entry
-                     ->second) {  // a fraction may need an operator, or room, that a float does not
+            // A fraction may need an operator, or room, that a float does not.
+            if (!entry->second) {
                 entry->second = score(normal_form(fitted.tree, objective_.domain()));
             }
         }
@@ -138,10 +144,7 @@ std::optional<Candidate> Refiner::finish(Tree normal) {
 }
 
 std::optional<Candidate> Refiner::finish_carefully(Tree screened, bool plain) {
-    double loss = fit(screened, objective_, all_rows(), from_nearby);
-    if (loss != no_fit && round_signed_exponents(screened, objective_.domain())) {
-        loss = fit(screened, objective_, all_rows(), from_nearby);
-    }
+    const double loss = fit_relaxed(screened, objective_, all_rows(), from_nearby);
     if (loss == no_fit) {
         return std::nullopt;
     }

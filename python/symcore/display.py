@@ -43,7 +43,7 @@ def show_progress() -> Iterator[Callable[[Progress], None] | None]:
     with console.status("Searching") as status:
 
         def update(progress: Progress) -> None:
-            best = progress.best.format(4)
+            best = progress.best.format(LISTED_DIGITS)
             line = plain(f"{progress.seconds:.1f} s, {progress.evaluations:,} evaluations: {best}")
             line.truncate(console.width - 3, overflow="ellipsis")
             status.update(line)

@@ -98,8 +98,8 @@ def _read_rows(path: Path) -> tuple[dict[int, list[str]], str]:
     line_number = 1
     try:
         for row in reader:
-            holds_rows = any(cell.count(delimiter) >= max(delimiters, 1) for cell in row)
-            if reader.line_num > line_number and holds_rows:
+            spans_lines = reader.line_num > line_number
+            if spans_lines and any(cell.count(delimiter) >= max(delimiters, 1) for cell in row):
                 raise csv.Error("a quotation mark opens there, and takes in the rows after it")
             if any(cells := [cell.strip() for cell in row]):
                 rows[line_number] = cells
