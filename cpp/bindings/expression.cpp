@@ -4,6 +4,7 @@
 
 #include "bindings/bindings.hpp"
 #include "evaluate/kernels.hpp"
+#include "evaluate/slopes.hpp"
 #include "expression/text.hpp"
 
 namespace symcore {
@@ -50,9 +51,10 @@ Names definitions_of(const Expression& formula) {
     return definitions;
 }
 
-template <class T>
-py::array_t<T> evaluate_all(const py::tuple& expressions, const py::array_t<T>& inputs,
-                            std::size_t threads) {
+/// If it `checks`, None unless the inputs are finite.
+template <class T, bool checks = false>
+py::object evaluate_all(const py::tuple& expressions, const py::array_t<T>& inputs,
+                        std::size_t threads) {
     const TableView<T> table = view_of(inputs);
     std::vector<const Program*> programs;
     programs.reserve(expressions.size());
@@ -71,10 +73,27 @@ py::array_t<T> evaluate_all(const py::tuple& expressions, const py::array_t<T>& 
     }
     py::array_t<T> values({programs.size(), table.rows});
     T* const out = values.mutable_data();
+    bool is_finite = true;
     run_interruptibly([&](Cancellation& cancellation) {
-        evaluate<T>(programs, table, out, threads, cancellation);
+        is_finite = evaluate<T>(programs, table, out, threads, cancellation, checks);
     });
-    return values;
+    return is_finite ? py::object(values) : py::none();
+}
+
+py::array_t<double> values_and_slopes(const Expression& formula, const py::array_t<double>& X,
+                                      const py::array_t<double>& values) {
+    const TableView<double> inputs = view_of(X);
+    const TableView<double> constants = view_of(values);
+    if (inputs.rows != constants.rows ||
+        inputs.columns + constants.columns != formula.names.size()) {
+        throw py::value_error("the inputs and constants do not agree with the formula in size");
+    }
+    py::array_t<double> results({1 + constants.columns, inputs.rows});
+    double* const out = results.mutable_data();
+    run_interruptibly([&](Cancellation& /*cancellation*/) {
+        differentiate(formula.expanded(), inputs, constants, out);
+    });
+    return results;
 }
 
 }  // namespace
@@ -140,6 +159,8 @@ void bind_expression(py::module_& module) {
 
     module.def("evaluate", &evaluate_all<double>, "expressions"_a, "X"_a.noconvert(), "threads"_a);
     module.def("evaluate", &evaluate_all<float>, "expressions"_a, "X"_a.noconvert(), "threads"_a);
+    module.def("evaluate_finite", &evaluate_all<double, true>, "expressions"_a, "X"_a, "threads"_a);
+    module.def("differentiate", &values_and_slopes, "formula"_a, "X"_a, "constants"_a);
 
     py::dict arities;
     for (const Operator& each : operators) {

@@ -2,6 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
+#include <bit>
+#include <limits>
+#include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "evaluate/interpreter.hpp"
@@ -15,42 +20,49 @@ constexpr std::size_t most_programs_per_task = 64;
 
 constexpr std::size_t divide_up(std::size_t a, std::size_t b) { return (a + b - 1) / b; }
 
+/// One more than an exponent that is all ones carries into the sign. Compilers vectorise this.
+template <class T>
+bool are_finite(const T* values, std::size_t count, std::ptrdiff_t stride) {
+    using Bits = std::conditional_t<sizeof(T) == sizeof(float), std::uint32_t, std::uint64_t>;
+    constexpr auto exponent = std::bit_cast<Bits>(std::numeric_limits<T>::infinity());
+    constexpr auto step = std::bit_cast<Bits>(std::numeric_limits<T>::min());
+    Bits carries = 0;
+    for (std::ptrdiff_t k = 0; k < static_cast<std::ptrdiff_t>(count); ++k) {
+        carries |= (std::bit_cast<Bits>(values[k * stride]) & exponent) + step;
+    }
+    return carries >> (8 * sizeof(T) - 1) == 0;
+}
+
+template <class T>
+bool are_finite(const TableView<T>& table, std::size_t first, std::size_t rows) {
+    if (table.column_stride == 1 && std::cmp_equal(table.row_stride, table.columns)) {
+        return are_finite(&table(first, 0), rows * table.columns, 1);
+    }
+    for (std::size_t column = 0; column < table.columns; ++column) {
+        if (!are_finite(&table(first, column), rows, table.row_stride)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 template <class T>
 struct Worker {
     Interpreter<T> interpreter;
-    Block<T> inputs;
+    Block<T> inputs{1};
     std::vector<std::size_t> columns;  // those that the task's programs read
 
     void find_columns(std::span<const Program* const> programs, std::size_t width) {
-        inputs.reserve(width);
         columns.clear();
         std::vector<bool> seen(width);
-        for (const Program* program : programs) {
-            for (const Instruction& step : program->instructions) {
-                for (const Operand operand : {step.left, step.right}) {
-                    if (operand.is_input && !seen[operand.index]) {
-                        seen[operand.index] = true;
-                        columns.push_back(operand.index);
-                    }
+        for (std::size_t k = 0; k < programs.size() && columns.size() < width; ++k) {
+            for (const std::size_t column : programs[k]->inputs) {
+                if (!seen[column]) {
+                    seen[column] = true;
+                    columns.push_back(column);
+                    inputs.reserve(column + 1);
                 }
             }
-            if (columns.size() == width) {
-                return;
-            }
-        }
-    }
-
-    void load(const TableView<T>& table, std::size_t first, std::size_t rows) {
-        for (const std::size_t column : columns) {
-            T* const values = inputs[column];
-            if (table.row_stride == 1) {
-                std::copy_n(&table(first, column), rows, values);
-            } else {
-                for (std::size_t row = 0; row < rows; ++row) {
-                    values[row] = table(first + row, column);
-                }
-            }
-            std::fill(values + rows, values + padded<T>(rows), values[0]);
         }
     }
 
@@ -66,10 +78,10 @@ struct Worker {
 }  // namespace
 
 template <class T>
-void evaluate(std::span<const Program* const> programs, const TableView<T>& table, T* out,
-              std::size_t threads, Cancellation& cancellation) {
+bool evaluate(std::span<const Program* const> programs, const TableView<T>& table, T* out,
+              std::size_t threads, Cancellation& cancellation, bool checks) {
     if (programs.empty() || table.rows == 0) {
-        return;
+        return true;
     }
     constexpr std::size_t block = Block<T>::rows;
     const std::size_t group_size =
@@ -79,6 +91,7 @@ void evaluate(std::span<const Program* const> programs, const TableView<T>& tabl
     const std::size_t tasks = bands * divide_up(programs.size(), group_size);
 
     std::vector<Worker<T>> workers(std::clamp<std::size_t>(threads, 1, tasks));
+    std::atomic<bool> is_finite = true;
     parallel_for(tasks, workers.size(), [&](std::size_t task, std::size_t thread) {
         if (cancellation.requested()) {
             return;
@@ -92,18 +105,24 @@ void evaluate(std::span<const Program* const> programs, const TableView<T>& tabl
         const std::size_t end = std::min(table.rows, (task % bands + 1) * band_rows);
         for (std::size_t first = task % bands * band_rows; first < end; first += block) {
             const std::size_t rows = std::min(block, end - first);
-            worker.load(table, first, rows);
+            if (checks && !are_finite(table, first, rows)) {
+                is_finite = false;
+            }
+            for (const std::size_t column : worker.columns) {
+                table.load(column, first, rows, worker.inputs[column]);
+            }
             for (std::size_t k = 0; k < group.size(); ++k) {
                 worker.run(*group[k], rows, out + (first_program + k) * table.rows + first);
             }
         }
     });
+    return is_finite;
 }
 
-template void evaluate(std::span<const Program* const>, const TableView<float>&, float*,
-                       std::size_t, Cancellation&);
-template void evaluate(std::span<const Program* const>, const TableView<double>&, double*,
-                       std::size_t, Cancellation&);
+template bool evaluate(std::span<const Program* const>, const TableView<float>&, float*,
+                       std::size_t, Cancellation&, bool);
+template bool evaluate(std::span<const Program* const>, const TableView<double>&, double*,
+                       std::size_t, Cancellation&, bool);
 
 std::vector<double> values_of(const Tree& plain, const TableView<double>& table) {
     const Program program = compile(plain);

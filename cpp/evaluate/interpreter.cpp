@@ -34,7 +34,11 @@ const T* Interpreter<T>::run(const Program& program, const Block<T>& inputs, std
     for (const Instruction& step : program.instructions) {
         result = out != nullptr && &step == &program.instructions.back() ? out : values_[step.out];
         const auto scalar = static_cast<T>(scalar_of(step, unknowns));
-        if (!is_leaf(step.op)) {
+        if (step.links > 0) {
+            kernels.chain({&program.links[step.first_link], step.links, inputs[0], values_[0],
+                           Block<T>::stride},
+                          result, rows);
+        } else if (!is_leaf(step.op)) {
             kernels.of[index(step.op)][index(step.layout)](column(step.left), column(step.right),
                                                            scalar, result, rows);
         } else if (step.op == Op::constant) {
@@ -82,6 +86,9 @@ void Interpreter<T>::pull_back(const Program& program, const Block<T>& inputs, s
     adjoints_.reserve(steps.size());
     adjoint_of_.resize(steps.size());
     adjoint_of_.back() = seed;
+    const auto column = [&](Operand operand) -> const double* {
+        return operand.is_input ? inputs[operand.index] : values_[operand.index];
+    };
 
     for (std::size_t at = steps.size(); at-- > 0;) {
         const Instruction& step = steps[at];
@@ -94,12 +101,12 @@ void Interpreter<T>::pull_back(const Program& program, const Block<T>& inputs, s
                 return adjoint;
             }
             kernels_->pull[index(step.op)][index(step.layout)][side](
-                values_[step.left.index], values_[step.right.index], scalar_of(step, unknowns),
-                values_[at], adjoint, out, rows);
+                column(step.left), column(step.right), scalar_of(step, unknowns), values_[at],
+                adjoint, out, rows);
             return out;
         };
         const auto pull_into = [&](std::size_t side, Operand operand) {
-            if (steps[operand.index].varies) {
+            if (!operand.is_input && steps[operand.index].varies) {
                 adjoint_of_[operand.index] = pull(side, adjoints_[operand.index]);
             }
         };
@@ -121,9 +128,9 @@ void Interpreter<T>::pull_back(const Program& program, const Block<T>& inputs, s
             continue;
         }
         if (step.unknown != not_unknown) {
-            double* column = jacobian[index(step.unknown)];
+            double* slopes = jacobian[index(step.unknown)];
             const std::size_t side = step.layout == Layout::scalar_left ? 0 : 1;
-            multiply_rows(pull(side, column), step.scalar, column, rows);
+            multiply_rows(pull(side, slopes), step.scalar, slopes, rows);
         }
         if (step.op != Op::constant && step.layout != Layout::scalar_left) {
             pull_into(0, step.left);

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "evaluate/chain_kernel.hpp"
 #include "evaluate/vector_math.hpp"
 
 namespace symcore::SYMCORE_INSTRUCTION_SET {
@@ -80,7 +81,9 @@ template <Op op, Layout layout, int side>
     store_rows(out, rows, [=](std::size_t row) {
         const Doubles left = operand<layout == Layout::scalar_left>(a, scalar, row);
         Doubles slope;
-        if constexpr (definition<op>.about.arity == 1) {
+        if constexpr (op == Op::sin || op == Op::cos) {  // by the quicker functions
+            slope = op == Op::sin ? apply<Op::cos>(left, left) : -apply<Op::sin>(left, left);
+        } else if constexpr (definition<op>.about.arity == 1) {
             slope = definition<op>.slope(left, load(value, row));
         } else {
             const Doubles right = operand<layout == Layout::scalar_right>(b, scalar, row);
@@ -95,22 +98,44 @@ template <Op op, Layout layout, int side>
     });
 }
 
-void monomial_kernel(const MonomialInputs& given, double* out, std::size_t rows) {
+/// Past its range it is 0 or infinity, a little early.
+XSIMD_INLINE Doubles saturating_exponential(Doubles x) {
+    constexpr double infinity = std::numeric_limits<double>::infinity();
+    const Doubles result = xsimd::select(x > exp_limit<double>, Doubles(infinity), exponential(x));
+    return xsimd::select(x < -exp_limit<double>, Doubles(0), result);
+}
+
+/// Several vectors at once, one for each of `k`, so that their long chains of products overlap.
+template <std::size_t... k>
+XSIMD_INLINE void monomial_tile(const MonomialInputs& inputs, std::size_t row, double* out,
+                                std::index_sequence<k...> /*vectors*/) {
+    constexpr std::size_t size = Doubles::size;
+    // NOLINTBEGIN(modernize-avoid-c-arrays): no library templates here
+    Doubles product[]{(static_cast<void>(k), Doubles(inputs.coefficient))...};
+    Doubles sum[]{(static_cast<void>(k), Doubles(0))...};
+    // NOLINTEND(modernize-avoid-c-arrays)
+    for (std::size_t j = 0; j < inputs.factor_count; ++j) {
+        ((product[k] *= load(inputs.factors[j], row + k * size)), ...);
+    }
+    for (std::size_t j = 0; j < inputs.logarithm_count; ++j) {
+        const Doubles exponent(inputs.exponents[j]);
+        ((sum[k] = xsimd::fma(exponent, load(inputs.logarithms[j], row + k * size), sum[k])), ...);
+    }
+    if (inputs.logarithm_count > 0) {
+        ((product[k] *= saturating_exponential(sum[k])), ...);
+    }
+    (product[k].store_unaligned(out + row + k * size), ...);
+}
+
+[[gnu::flatten]] void monomial_kernel(const MonomialInputs& given, double* out, std::size_t rows) {
     const MonomialInputs inputs = given;  // a copy, which no store to `out` can change
-    store_rows(out, rows, [&](std::size_t row) {
-        Doubles product(inputs.coefficient);
-        for (std::size_t k = 0; k < inputs.factor_count; ++k) {
-            product *= load(inputs.factors[k], row);
-        }
-        if (inputs.logarithm_count == 0) {
-            return product;
-        }
-        Doubles sum(0);
-        for (std::size_t k = 0; k < inputs.logarithm_count; ++k) {
-            sum = xsimd::fma(Doubles(inputs.exponents[k]), load(inputs.logarithms[k], row), sum);
-        }
-        return product * xsimd::exp(sum);
-    });
+    std::size_t row = 0;
+    for (; row + 4 * Doubles::size <= rows; row += 4 * Doubles::size) {
+        monomial_tile(inputs, row, out, std::make_index_sequence<4>{});
+    }
+    for (; row < rows; row += Doubles::size) {
+        monomial_tile(inputs, row, out, std::make_index_sequence<1>{});
+    }
 }
 
 double residual_kernel(const ResidualInputs& given, double* residuals, double* slopes,
@@ -124,7 +149,8 @@ double residual_kernel(const ResidualInputs& given, double* residuals, double* s
         if (inputs.knee > 0) {
             const Doubles stretch = xsimd::fma(xsimd::abs(value), Doubles(per_knee), Doubles(1));
             (weight * per_knee / stretch).store_unaligned(slopes + row);
-            value = xsimd::copysign(xsimd::log(stretch), value);
+            value = xsimd::select(stretch < greatest_safe<double>,
+                                  xsimd::copysign(logarithm(stretch), value), value);
         } else {
             weight.store_unaligned(slopes + row);
         }
@@ -149,16 +175,26 @@ XSIMD_INLINE void add_dot_group(const double* vector, const double* columns, std
             sums[k] = xsimd::fma(x, load(columns + k * stride, row), sums[k]);
         }
     }
-    for (std::size_t k = 0; k < count; ++k) {
-        out[k] += xsimd::reduce_add(sums[k]);
+    if constexpr (count % Doubles::size == 0) {
+        for (std::size_t k = 0; k < count; k += Doubles::size) {
+            (load(out, k) + xsimd::haddp(sums + k)).store_unaligned(out + k);
+        }
+    } else {
+        for (std::size_t k = 0; k < count; ++k) {
+            out[k] += xsimd::reduce_add(sums[k]);
+        }
     }
 }
 
 void add_dots_kernel(const double* vector, const double* columns, std::size_t stride,
                      std::size_t count, double* out, std::size_t rows) {
     std::size_t k = 0;
-    for (; k + 4 <= count; k += 4) {
+    for (; k + 8 <= count; k += 8) {
+        add_dot_group<8>(vector, columns + k * stride, stride, out + k, rows);
+    }
+    if (k + 4 <= count) {
         add_dot_group<4>(vector, columns + k * stride, stride, out + k, rows);
+        k += 4;
     }
     if (k + 2 <= count) {
         add_dot_group<2>(vector, columns + k * stride, stride, out + k, rows);
@@ -223,6 +259,8 @@ constexpr Kernels make_kernels(std::index_sequence<op...> /*operators*/) {
     (enter_operator<static_cast<Op>(op)>(table), ...);
     table.singles.fill = fill_kernel<float>;
     table.doubles.fill = fill_kernel<double>;
+    table.singles.chain = chain_kernel<float>;
+    table.doubles.chain = chain_kernel<double>;
     table.monomial = monomial_kernel;
     table.residual = residual_kernel;
     table.add_dots = add_dots_kernel;

@@ -21,6 +21,40 @@ constexpr std::size_t index(Enum value) {
     return static_cast<std::size_t>(value);
 }
 
+/// A column of the inputs, or of the interpreter's own block.
+struct Operand {
+    std::uint16_t index = 0;
+    bool is_input = false;
+};
+
+/// What a link does to the running value of its chain, with a column or with a scalar.
+// clang-format off
+enum class Move : std::uint8_t {
+    add, subtract, subtract_from, multiply, divide, divide_into,
+    add_scalar, subtract_scalar, subtract_from_scalar, multiply_scalar, divide_scalar,
+    divide_into_scalar, square,
+};
+// clang-format on
+
+struct ChainLink {
+    double scalar = 0;
+    Operand start{};
+    Operand other{};
+    std::uint16_t out = 0;  // where its value is set aside, if the next link restarts
+    Move move = Move::add;
+    bool restarts = false;  // from `start`, as the first link must
+};
+
+/// The columns are those of blocks: a chain may work on more of their rows than it was asked to.
+template <class T>
+struct ChainInputs {
+    const ChainLink* links;
+    std::size_t count;
+    const T* inputs;
+    T* values;
+    std::size_t stride;
+};
+
 // These tables are plain arrays: the files that fill them must not instantiate library templates.
 // NOLINTBEGIN(modernize-avoid-c-arrays)
 
@@ -30,6 +64,7 @@ struct ValueKernels {
     using Kernel = void (*)(const T* a, const T* b, T scalar, T* out, std::size_t rows);
     Kernel of[operator_count][layout_count];
     Kernel fill;  // out = scalar
+    void (*chain)(const ChainInputs<T>& chain, T* out, std::size_t rows);
 };
 
 /// out = coefficient * prod(factors[k]) * exp(sum(exponents[k] * logarithms[k]))

@@ -30,8 +30,8 @@ Value number(double scalar) { return {.rows = std::nullopt, .scalar = scalar}; }
 class Compiler {
 public:
     /// With a domain, compiles for fitting.
-    Compiler(const Tree& tree, const Domain* domain, Program& program)
-        : tree_(tree), domain_(domain), program_(program) {}
+    Compiler(const Tree& tree, bool has_unknowns, const Domain* domain, Program& program)
+        : tree_(tree), has_unknowns_(has_unknowns), domain_(domain), program_(program) {}
 
     void run() {
         program_.instructions.clear();
@@ -77,6 +77,9 @@ private:
             return {std::nullopt, varies ? 1 : constant.value, unknown, varies};
         }
         if (domain_ == nullptr && leaf.op == Op::variable) {
+            if (std::ranges::count(program_.inputs, leaf.variable) == 0) {
+                program_.inputs.push_back(leaf.variable);
+            }
             return {Operand{leaf.variable, true}};
         }
         if (domain_ == nullptr) {
@@ -163,32 +166,88 @@ private:
     }
 
     Value emit(Instruction instruction, std::size_t spare) {
-        instruction.out = narrow(domain_ != nullptr ? program_.instructions.size() : spare);
+        instruction.out = narrow(has_unknowns_ ? program_.instructions.size() : spare);
         program_.columns = std::max<std::size_t>(program_.columns, instruction.out + 1U);
         program_.instructions.push_back(instruction);
         return {.rows = Operand{instruction.out}, .varies = instruction.varies};
     }
 
     std::int16_t next_unknown(Parameter parameter) {
-        return parameter.free && domain_ != nullptr ? static_cast<std::int16_t>(program_.unknowns++)
-                                                    : not_unknown;
+        return parameter.free && has_unknowns_ ? static_cast<std::int16_t>(program_.unknowns++)
+                                               : not_unknown;
     }
 
     const Tree& tree_;
+    bool has_unknowns_;
     const Domain* domain_;
     Program& program_;
 };
+
+/// The link that does the work of an instruction, if one can. `before` is the link before it.
+std::optional<ChainLink> as_link(const Instruction& step, const ChainLink* before) {
+    const bool has_scalar = step.layout != Layout::rows;
+    const auto is_running = [&](Operand operand) {
+        return before != nullptr && !operand.is_input && operand.index == before->out;
+    };
+    const bool is_reversed =
+        step.layout == Layout::scalar_left || (!has_scalar && is_running(step.right));
+    ChainLink link{.scalar = step.scalar,
+                   .start = is_reversed ? step.right : step.left,
+                   .other = is_reversed ? step.left : step.right,
+                   .out = step.out};
+    link.restarts = !is_running(link.start);
+    if (step.op == Op::pow && step.layout == Layout::scalar_right && step.scalar == 2) {
+        link.move = Move::square;
+        return link;
+    }
+    if (step.op > Op::div) {
+        return std::nullopt;
+    }
+    constexpr std::array forwards{Move::add, Move::subtract, Move::multiply, Move::divide};
+    constexpr std::array backwards{Move::add, Move::subtract_from, Move::multiply,
+                                   Move::divide_into};
+    const Move move = (is_reversed ? backwards : forwards)[index(step.op)];
+    link.move = static_cast<Move>(index(move) + (has_scalar ? index(Move::add_scalar) : 0));
+    return link;
+}
+
+/// Makes each run of arithmetic one instruction.
+void join_chains(Program& program) {
+    std::vector<Instruction> joined;
+    for (const Instruction& step : program.instructions) {
+        const bool is_open = !joined.empty() && joined.back().links > 0;
+        const std::optional<ChainLink> link =
+            as_link(step, is_open ? &program.links.back() : nullptr);
+        if (!link || !is_open) {
+            joined.push_back(step);
+            joined.back().first_link = narrow(program.links.size());
+        }
+        if (link) {
+            program.links.push_back(*link);
+            joined.back().out = link->out;
+            ++joined.back().links;
+        }
+    }
+    program.instructions = std::move(joined);
+}
 
 }  // namespace
 
 Program compile(const Tree& tree) {
     Program program;
-    Compiler(tree, nullptr, program).run();
+    Compiler(tree, false, nullptr, program).run();
+    join_chains(program);
+    return program;
+}
+
+Program compile_for_slopes(const Tree& tree) {
+    Program program;
+    Compiler(tree, true, nullptr, program).run();
     return program;
 }
 
 void compile_for_fitting(const Tree& tree, const Domain& domain, Program& program) {
-    Compiler(tree, &domain, program).run();
+    Compiler(tree, true, &domain, program).run();
 }
 
 void initial_unknowns(const Tree& tree, std::vector<double>& unknowns) {

@@ -12,12 +12,6 @@
 
 namespace symcore {
 
-/// A column of the inputs, or of the interpreter's own block.
-struct Operand {
-    std::uint16_t index = 0;
-    bool is_input = false;
-};
-
 inline constexpr std::int16_t not_unknown = -1;
 
 struct Instruction {
@@ -29,6 +23,8 @@ struct Instruction {
     Operand right{};
     std::uint16_t out = 0;
     std::uint16_t monomial = 0;  // an index of Program::monomials; `scalar` is its coefficient
+    std::uint16_t first_link = 0;
+    std::uint16_t links = 0;  // if there are any, it stands for that chain of Program::links
     double scalar = 0;
 };
 
@@ -52,6 +48,8 @@ struct Program {
     };
 
     std::vector<Instruction> instructions;  // the last one gives the formula's value
+    std::vector<ChainLink> links;
+    std::vector<std::uint16_t> inputs;  // the columns that it reads, unless it is for fitting
     std::vector<Monomial> monomials;
     std::vector<MonomialPart> parts;
     std::size_t columns = 0;  // that the interpreter needs for its own use
@@ -60,6 +58,9 @@ struct Program {
 
 /// A program for a tree in written form. Its inputs are the variables as they are.
 [[nodiscard]] Program compile(const Tree& tree);
+
+/// The same, but it keeps every intermediate value, and each free number is an unknown.
+[[nodiscard]] Program compile_for_slopes(const Tree& tree);
 
 /// A program that keeps every intermediate value, for the Jacobian, and whose monomials work on
 /// centred columns. It has one unknown for each free parameter, in order. The unknown of an

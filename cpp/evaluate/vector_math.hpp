@@ -6,27 +6,13 @@
 #include <tuple>
 #include <xsimd/xsimd.hpp>
 
+#include "evaluate/elementary.hpp"
 #include "expression/operators.hpp"
 
 namespace symcore::SYMCORE_INSTRUCTION_SET {
 
-template <class T>
-using Lanes = xsimd::batch<T>;
-
 template <Op op>
 constexpr auto definition = std::get<static_cast<std::size_t>(op)>(definitions::table);
-
-template <class T>
-constexpr T by_precision(double single, double full) {
-    return static_cast<T>(sizeof(T) == sizeof(float) ? single : full);
-}
-
-template <class T>
-constexpr T least_normal = by_precision<T>(0x1p-126, 0x1p-1022);
-template <class T>
-constexpr T greatest_safe = by_precision<T>(0x1p126, 0x1p1022);
-template <class T>
-constexpr T exp_limit = by_precision<T>(87, 708);
 
 /// A number held as the unrounded sum of two.
 template <class T>
@@ -37,10 +23,10 @@ struct Wide {
 template <class T>
 XSIMD_INLINE Wide<T> wide_product(Lanes<T> a, Lanes<T> b) {
     const Lanes<T> high = a * b;
-#if defined(__FMA__) || defined(__aarch64__)
-    return {high, xsimd::fms(a, b, high)};
-#else  // Dekker's product, from halves that multiply exactly
-    const auto split = [](Lanes<T> x) {
+    if constexpr (has_fma) {
+        return {high, xsimd::fms(a, b, high)};
+    }
+    const auto split = [](Lanes<T> x) {  // Dekker's product, from halves that multiply exactly
         const Lanes<T> scaled = x * by_precision<T>(0x1p12 + 1, 0x1p27 + 1);
         const Lanes<T> top = scaled - (scaled - x);
         return Wide<T>{top, x - top};
@@ -48,7 +34,6 @@ XSIMD_INLINE Wide<T> wide_product(Lanes<T> a, Lanes<T> b) {
     const auto [a1, a2] = split(a);
     const auto [b1, b2] = split(b);
     return {high, ((a1 * b1 - high) + a1 * b2 + a2 * b1) + a2 * b2};
-#endif
 }
 
 /// log(x) to a few more bits than T holds, as e*log(2) + 2*atanh((m - 1)/(m + 1)) for x = m * 2**e.
@@ -73,13 +58,10 @@ XSIMD_INLINE Wide<T> wide_log(Lanes<T> x) {
         series = xsimd::fma(series, square, Lanes<T>(static_cast<T>(2.0 / odd)));
     }
 
-    // NOLINTNEXTLINE(modernize-use-std-numbers)
-    constexpr double log2_high = 0x1.62ep-1;  // short, so that e times it is exact
-    constexpr double log2_low = 3.1946184945309417232e-5;
-    const Lanes<T> whole = e * static_cast<T>(log2_high);
+    const Lanes<T> whole = e * log2_high<T>;
     const Lanes<T> leading = whole + 2 * s;
     const Lanes<T> rest = ((whole - leading) + 2 * s) + 2 * s_low * (1 + square) +
-                          series * square * s + e * static_cast<T>(log2_low);
+                          series * square * s + e * log2_low<T>;
     const Lanes<T> high = leading + rest;
     return {high, (leading - high) + rest};
 }
@@ -107,19 +89,11 @@ template <class T>
 XSIMD_INLINE Lanes<T> power(Lanes<T> a, Lanes<T> b) {
     const Wide<T> logarithm = wide_log(a);
     const Wide<T> product = wide_product(b, logarithm.high);
-    const Lanes<T> rough = xsimd::exp(product.high);
+    const Lanes<T> rough = exponential(product.high);
     const Lanes<T> result = xsimd::fma(rough, product.low + b * logarithm.low, rough);
     const auto trusted = (a >= least_normal<T>)&(a <= greatest_safe<T>)&(xsimd::abs(b) <= 16) &
                          (xsimd::abs(product.high) < exp_limit<T>);
     return xsimd::all(trusted) ? result : mend(Op::pow, a, b, result, trusted);
-}
-
-/// The polynomial with these coefficients, the highest first.
-template <class... Rest>
-XSIMD_INLINE Lanes<double> polynomial(Lanes<double> x, double highest, Rest... rest) {
-    Lanes<double> sum(highest);
-    ((sum = xsimd::fma(sum, x, Lanes<double>(rest))), ...);
-    return sum;
 }
 
 /// xsimd's erf is off by up to 70 ULP in double precision. These are Chebyshev fits: of erf(x)/x -
@@ -138,22 +112,26 @@ XSIMD_INLINE Lanes<double> error_function(Lanes<double> x) {
         -0.0009819771114740715, -0.0008471431229415333, 0.006997461739200575, 0.0037328924016564484,
         -0.07897858101571269, 0.24165819424248763, -0.4271858474139585, 0.2553956763105057);
     return xsimd::select(size < 1, xsimd::fma(x, near, x),
-                         xsimd::copysign(1 - far * xsimd::exp(-size * size), x));
+                         xsimd::copysign(1 - far * exponential(-size * size), x));
 }
 
 template <Op op>
 constexpr bool is_periodic = op == Op::sin || op == Op::cos || op == Op::tan;
 
-/// The lanes on which xsimd is both quick and right. For most operators that is all of them.
+/// The lanes on which the vector function is both quick and right. For most operators that is all.
 template <Op op, class T>
 XSIMD_INLINE xsimd::batch_bool<T> trusted_arguments(Lanes<T> x) {
     const Lanes<T> size = xsimd::abs(x);
     if constexpr (op == Op::exp || op == Op::sinh || op == Op::cosh) {
         return ~(size > exp_limit<T>);
-    } else if constexpr (op == Op::log || op == Op::cbrt) {
+    } else if constexpr (op == Op::log) {
+        return ~((size < least_normal<T>) | (x > greatest_safe<T>));
+    } else if constexpr (op == Op::cbrt) {
         return ~(size < least_normal<T>);
-    } else if constexpr (is_periodic<op>) {
+    } else if constexpr (op == Op::tan) {
         return size < by_precision<T>(200, 2e5);
+    } else if constexpr (is_periodic<op>) {
+        return ~(size >= wave_limit<T>);
     } else {
         return xsimd::batch_bool<T>(true);
     }
@@ -163,19 +141,34 @@ template <Op op, class T>
 XSIMD_INLINE Lanes<T> apply(Lanes<T> a, [[maybe_unused]] Lanes<T> b) {
     if constexpr (op == Op::pow) {
         return power(a, b);
-    } else if constexpr (op == Op::erf && sizeof(T) == sizeof(double)) {
+    } else if constexpr (op == Op::erf && !is_single<T>) {
         return error_function(a);
+    } else if constexpr (op == Op::tanh) {
+        return hyperbolic_tangent(a);
     } else if constexpr (definition<op>.about.arity == 2) {
         return definition<op>.value(a, b);
     } else {
         auto trusted = trusted_arguments<op>(a);
-        const Lanes<T> result = definition<op>.value(xsimd::select(trusted, a, Lanes<T>(1)));
-        if constexpr (is_periodic<op> && sizeof(T) == sizeof(double)) {
-            // Right beside a zero or a pole, xsimd's pi has too few digits.
-            const Lanes<T> size = xsimd::abs(result);
-            trusted = trusted & (size >= 1e-12 * xsimd::abs(a)) & (size < 1e10);
+        Lanes<T> result;
+        if constexpr (op == Op::exp) {
+            result = exponential(a);
+        } else if constexpr (op == Op::log) {
+            constexpr T no_value = std::numeric_limits<T>::quiet_NaN();
+            result = xsimd::select(a > 0, logarithm(a), Lanes<T>(no_value));
+        } else if constexpr (has_fma && (op == Op::sin || op == Op::cos)) {
+            result = wave<op == Op::cos>(a);
+        } else {
+            result = definition<op>.value(xsimd::select(trusted, a, Lanes<T>(1)));
+            if constexpr (is_periodic<op> && !is_single<T>) {
+                // Right beside a zero or a pole, xsimd's pi has too few digits.
+                const Lanes<T> size = xsimd::abs(result);
+                trusted = trusted & (size >= 1e-12 * xsimd::abs(a)) & (size < 1e10);
+            }
         }
-        return xsimd::all(trusted) ? result : mend(op, a, a, result, trusted);
+        if (xsimd::all(trusted)) [[likely]] {
+            return result;
+        }
+        return mend(op, a, a, result, trusted);
     }
 }
 
