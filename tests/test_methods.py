@@ -43,6 +43,7 @@ def test_seeds_fill_their_share_of_a_population_and_random_trees_the_rest(X, noi
     search = Search(as_dataset(X, noisy), Options(random_state=0, settings=settings))
     seeds = [["c", f"x{column}^2"] for column in range(3)]
     search.seed(seeds)
+    search.engine.run_epoch(1, 0, 1)  # which has no time to fit them
 
     founders = search.engine.founders(0)
     assert [tokens for tokens, is_seed in founders if is_seed] == seeds

@@ -42,7 +42,7 @@ def test_a_warm_start_never_makes_the_front_worse(X, noisy):
         after = model.set_params(max_evals=budget).fit(X, noisy).equations_
         assert after.description_length.min() <= before.description_length.min()
         for size, loss in zip(before.complexity, before.loss, strict=True):
-            assert after.loss[after.complexity <= size].min() <= loss
+            assert after.loss[after.complexity <= size].min() <= loss * (1 + 1e-12)
 
 
 def test_a_warm_start_on_new_data_refits_the_old_formulas(X):

@@ -1,7 +1,7 @@
 #include "evolve/engine.hpp"
 
 #include <algorithm>
-#include <memory>
+#include <iterator>
 #include <optional>
 
 #include "bindings/task.hpp"
@@ -10,6 +10,8 @@
 #include "expression/normal_form.hpp"
 #include "expression/text.hpp"
 #include "expression/written_form.hpp"
+#include "fit/row_sample.hpp"
+#include "parallel/wire.hpp"
 
 namespace symcore {
 namespace {
@@ -101,9 +103,11 @@ struct Bound {
         }
     }
 
-    [[nodiscard]] std::vector<Tokens> ranking(std::size_t count) const {
+    /// The first `count` distinct spellings.
+    [[nodiscard]] std::vector<Tokens> spell_best(const std::vector<Candidate>& ranking,
+                                                 std::size_t count) const {
         std::vector<Tokens> spellings;
-        for (const Candidate& candidate : engine.ranking()) {
+        for (const Candidate& candidate : ranking) {
             if (spellings.size() == count) {
                 break;
             }
@@ -129,7 +133,7 @@ py::class_<Bound<Core>> bind_driving(py::module_& module, const char* name) {
         .def("best",
              [](const Self& self) { return self.expression_of(self.engine.front().best()); })
         .def("front", &Self::front, "seconds"_a, "threads"_a)
-        .def("ranking", &Self::ranking, "count"_a)
+
         .def(
             "stalled",
             [](const Self& self, std::uint64_t patience) { return self.engine.stalled(patience); },
@@ -142,10 +146,56 @@ py::class_<Bound<Core>> bind_driving(py::module_& module, const char* name) {
         .def_property_readonly("solved", [](const Self& self) { return self.engine.solved(); });
 }
 
-std::vector<std::pair<std::optional<Tokens>, bool>> founders(const Bound<Engine>& self,
+using Populations = std::vector<std::vector<Candidate>>;
+
+py::bytes work(Bound<Engine>& self, const py::bytes& message, std::size_t shard, std::size_t shards,
+               double seconds, std::size_t threads) {
+    if (shard >= shards) {
+        throw py::value_error("there is no such shard");
+    }
+    const auto orders = from_wire<Orders>(message);
+    std::vector<Report> reports;
+    run_interruptibly(
+        [&](Cancellation& cancellation) {
+            reports = self.engine.archipelago().run(orders, {shard, shards}, threads, cancellation);
+        },
+        seconds);
+    return to_wire(std::move(reports));
+}
+
+void conclude_epoch(Bound<Engine>& self, const std::vector<py::bytes>& messages) {
+    std::vector<Report> reports;
+    for (const py::bytes& message : messages) {
+        std::ranges::move(from_wire<std::vector<Report>>(message), std::back_inserter(reports));
+    }
+    self.engine.conclude_epoch(std::move(reports));
+}
+
+/// Of the front and of all the populations, here or `elsewhere`: the shortest description first.
+std::vector<Tokens> ranking(Bound<Engine>& self, std::size_t count,
+                            const std::vector<py::bytes>& elsewhere) {
+    Populations populations = self.engine.archipelago().populations();
+    for (const py::bytes& message : elsewhere) {
+        auto more = from_wire<Populations>(message);
+        for (std::size_t island = 0; island < more.size(); ++island) {
+            std::ranges::move(more[island], std::back_inserter(populations.at(island)));
+        }
+    }
+    std::vector<Candidate> all;
+    for (const auto& [size, candidate] : self.engine.front().by_size()) {
+        all.push_back(candidate);
+    }
+    for (std::vector<Candidate>& population : populations) {
+        std::ranges::move(population, std::back_inserter(all));
+    }
+    std::ranges::stable_sort(all, {}, &Candidate::length);
+    return self.spell_best(all, count);
+}
+
+std::vector<std::pair<std::optional<Tokens>, bool>> founders(Bound<Engine>& self,
                                                              std::size_t island) {
     std::vector<std::pair<std::optional<Tokens>, bool>> waiting;
-    for (const Founder& founder : self.engine.island(island).founders()) {
+    for (const Founder& founder : self.engine.archipelago().island(island).founders()) {
         waiting.emplace_back(self.spelling_of(founder.tree), founder.is_seed);
     }
     return waiting;
@@ -197,22 +247,37 @@ double screen(const Bound<Engine>& self, const Expression& child, int repeats) {
 }  // namespace
 
 void bind_engine(py::module_& module) {
+    module.attr("FARTHEST_BEHIND") = farthest_behind;
+    module.attr("INCONSISTENT_LENGTH") = inconsistent_length;
+    module.attr("SEARCH_ROWS") = most_search_rows;
     py::class_<Found>(module, "Found")
         .def_readonly("expression", &Found::expression)
         .def_readonly("length", &Found::length)
         .def_readonly("knee", &Found::knee);
-    bind_driving<PlainEngine>(module, "PlainEngine");
+    bind_driving<PlainEngine>(module, "PlainEngine")
+        .def(
+            "ranking",
+            [](const Bound<PlainEngine>& self, std::size_t count) {
+                return self.spell_best(self.engine.ranking(), count);
+            },
+            "count"_a);
     bind_driving<Engine>(module, "Engine")
         .def("screen", &screen, "child"_a, "repeats"_a,
              "The least loss of so many fits of a child.")
         .def("founders", &founders, "island"_a)
         .def("guess", &guess, "formulas"_a, "seconds"_a, "threads"_a)
-
         .def("loosen", &loosen, "formula"_a)
-        .def_property_readonly("rows", [](const Bound<Engine>& self) {
-            const auto rows = self.engine.final_rows();
-            return py::array_t<py::ssize_t>(
-                py::array_t<std::size_t>(std::ssize(rows), rows.data()));
+        .def("ranking", &ranking, "count"_a, "elsewhere"_a = std::vector<py::bytes>{})
+        .def(
+            "plan_epoch",
+            [](Bound<Engine>& self, std::uint64_t most_evaluations) {
+                return py::bytes(to_wire(self.engine.plan_epoch(most_evaluations)));
+            },
+            "most_evaluations"_a)
+        .def("work", &work, "orders"_a, "shard"_a, "shards"_a, "seconds"_a, "threads"_a)
+        .def("conclude_epoch", &conclude_epoch, "reports"_a)
+        .def("populations", [](Bound<Engine>& self) {
+            return py::bytes(to_wire(self.engine.archipelago().populations()));
         });
 }
 

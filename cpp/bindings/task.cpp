@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "expression/text.hpp"
+#include "fit/row_sample.hpp"
 
 namespace symcore {
 namespace {
@@ -76,6 +77,31 @@ bool obeys(const Task& task, const std::vector<Expression>& formulas, bool with_
     });
 }
 
+using Rows = py::array_t<std::size_t, py::array::c_style | py::array::forcecast>;
+
+/// For each column, the rows where it is least, greatest and nearest to zero.
+Rows extreme_rows(const py::array_t<double>& inputs) {
+    const TableView<double> table = view_of(inputs);
+    std::vector<Extremes> found;
+    run_interruptibly([&](Cancellation& /*cancellation*/) { found = find_extremes(table); });
+    Rows rows({found.size(), std::size_t{3}});
+    for (std::size_t k = 0; k < found.size(); ++k) {
+        std::ranges::copy(std::array{found[k].least, found[k].greatest, found[k].smallest},
+                          rows.mutable_data(k));
+    }
+    return rows;
+}
+
+Rows rows_for_engine(const py::array_t<double>& inputs, const Vector& y, const Rows& extreme,
+                     std::uint64_t seed) {
+    std::vector<Extremes> extremes;
+    for (py::ssize_t k = 0; k < extreme.shape(0); ++k) {
+        extremes.push_back({extreme.at(k, 0), extreme.at(k, 1), extreme.at(k, 2)});
+    }
+    const std::vector<std::size_t> rows = choose_rows(view_of(inputs), span_of(y), extremes, seed);
+    return Rows(std::ssize(rows), rows.data());
+}
+
 }  // namespace
 
 Data Task::data() const {
@@ -83,7 +109,8 @@ Data Task::data() const {
             .y = span_of(y),
             .weights = weights ? span_of(*weights) : std::span<const double>{},
             .noise = noise,
-            .own = own};
+            .own = own,
+            .left_out = left_out};
 }
 
 const Tree& Task::tree_of(const Expression& formula) const {
@@ -97,6 +124,8 @@ const Tree& Task::tree_of(const Expression& formula) const {
 
 void bind_task(py::module_& module) {
     module.attr("PARTS") = part_names;
+    module.def("extreme_rows", &extreme_rows, "X"_a);
+    module.def("choose_rows", &rows_for_engine, "X"_a, "y"_a, "extreme_rows"_a, "seed"_a);
     py::class_<Task>(module, "Task")
         .def(py::init(&make_task), "X"_a, "y"_a, "weights"_a, "names"_a, "operators"_a,
              "definitions"_a, "maxsize"_a, "without"_a, "nestings"_a)
@@ -122,6 +151,7 @@ void bind_task(py::module_& module) {
                 self.knowledge.trends.push_back({checked_column(self, column), rises});
             },
             "column"_a, "rises"_a)
+        .def_readwrite("left_out", &Task::left_out)
         .def("obeys", &obeys, "formulas"_a, "with_rules"_a)
         .def(
             "set_noise",

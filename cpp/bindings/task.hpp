@@ -27,6 +27,7 @@ struct Task {
     Rules rules;
     Knowledge knowledge;
     std::optional<Noise> noise{};
+    std::size_t left_out = 0;
 };
 
 }  // namespace symcore

@@ -25,6 +25,11 @@ struct Candidate {
     std::size_t terms = 0;
     double screen_loss = no_fit;  // on the rows that children are first fitted to
     std::array<float, most_cases> errors{};
+
+    void transfer(auto& wire) {
+        wire(tree, noise, loss, length, exact, is_draft, is_barred, size, terms, screen_loss,
+             errors);
+    }
 };
 
 }  // namespace symcore

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <stdexcept>
 #include <utility>
 
@@ -17,6 +18,12 @@ constexpr std::size_t first_colony_epoch = 5;  // by when there is an oracle
 // Epochs start short, so that an easy law ends the search at once, and double up to a limit.
 constexpr std::uint64_t first_epoch_evaluations = 64;  // on each island
 constexpr std::size_t doublings = 6;
+
+// In a long search they grow further, so that distant workers seldom wait for each other.
+constexpr std::uint64_t longest_epoch = 16384;
+constexpr std::uint64_t least_epochs = 16;  // of the present length, in the work so far
+
+constexpr Effort in_few_steps{3, 1e-9, 1e-4};
 
 constexpr double clear_progress = 2;                     // nats
 constexpr std::uint64_t simplifying_evaluations = 3000;  // times the cube of the extra terms
@@ -47,49 +54,42 @@ Data with_examiner(Data data, const Examiner& examiner) {
 Engine::Engine(const Data& data, Rules rules, std::size_t islands, std::uint64_t seed,
                Knowledge knowledge)
     : rules_(std::move(rules)),
-      rows_(choose_rows(data, seed)),
-      examiner_(std::move(knowledge), data.inputs, search_rows(rows_)),
+      rows_(first_rows(std::min(data.inputs.rows, most_search_rows))),
+      examiner_(std::move(knowledge), data.inputs, rows_),
       data_(with_examiner(data, examiner_)),
-      problem_(data_, search_rows(rows_), describe_columns(data.inputs, search_rows(rows_))),
+      problem_(data_, rows_, describe_columns(data.inputs, rows_)),
+      archipelago_(problem_, rules_, islands, seed),
+      evaluations_(islands, 0),
       front_(front_of_mean(problem_, rules_)) {
     if (front_.empty()) {
         throw std::invalid_argument("y is too large or too small to fit; rescale it");
-    }
-    const std::size_t colonies =
-        rules_.uses(Part::colonies) ? islands * (examiner_.units() ? 5 : 4) / 8 : 0;
-    for (std::size_t number = 0; number < islands; ++number) {
-        if (number < islands - colonies) {
-            islands_.push_back(std::make_unique<Island>(problem_, rules_, seed, number));
-        } else {
-            colonies_.push_back(std::make_unique<Colony>(problem_, rules_, seed, number));
-        }
     }
 }
 
 void Engine::run_epoch(std::uint64_t most_evaluations, std::size_t threads,
                        Cancellation& cancellation) {
-    const std::size_t colonies = epoch_ < first_colony_epoch ? 0 : colonies_.size();
-    const std::size_t count = islands_.size() + colonies;
-    const std::uint64_t length = first_epoch_evaluations
-                                 << (front_.best().exact ? 2 : std::min(epoch_, doublings));
-    const std::uint64_t share = std::clamp<std::uint64_t>(most_evaluations / count, 1, length);
+    conclude_epoch(archipelago_.run(plan_epoch(most_evaluations), {}, threads, cancellation));
+}
+
+Orders Engine::plan_epoch(std::uint64_t most_evaluations) {
+    const std::size_t colonies = epoch_ < first_colony_epoch ? 0 : archipelago_.colonies();
+    const std::uint64_t length =
+        front_.best().exact
+            ? 4 * first_epoch_evaluations
+            : std::clamp(quota_ / least_epochs,
+                         first_epoch_evaluations << std::min(epoch_, doublings), longest_epoch);
+    const std::uint64_t share = std::clamp<std::uint64_t>(
+        most_evaluations / (archipelago_.islands() + colonies), 1, length);
     quota_ += share;
     colony_quota_ += colonies > 0 ? share : 0;
+    return {front_, std::exchange(foundings_, {}), share, quota_, colony_quota_};
+}
 
-    std::vector<Front> discoveries(count);
-    parallel_for(count, threads, [&](std::size_t number, std::size_t /*worker*/) {
-        const auto run = [&](auto& island, std::uint64_t quota) {
-            island.run(std::min(quota, island.evaluations() + share), front_, cancellation);
-            discoveries[number] = island.take_discoveries();
-        };
-        if (number < islands_.size()) {
-            run(*islands_[number], quota_);
-        } else {
-            run(*colonies_[number - islands_.size()], colony_quota_);
-        }
-    });
-    for (const Front& found : discoveries) {
-        front_.merge(found);
+void Engine::conclude_epoch(std::vector<Report> reports) {
+    std::ranges::sort(reports, {}, &Report::island);
+    for (const Report& report : reports) {
+        evaluations_.at(report.island) = report.evaluations;
+        front_.merge(report.discoveries);
     }
 
     const Candidate& best = front_.best();
@@ -106,20 +106,21 @@ void Engine::seed(const std::vector<Tree>& seeds, std::size_t size, double share
     if (each == 0) {
         return;
     }
-    const std::size_t populations = std::min((seeds.size() + each - 1) / each, islands_.size());
+    const std::size_t islands = archipelago_.islands();
+    const std::size_t populations = std::min((seeds.size() + each - 1) / each, islands);
     for (std::size_t population = 0; population < populations; ++population) {
         std::vector<Tree> dealt;
         for (std::size_t k = population; k < seeds.size() && dealt.size() < each;
              k += populations) {
             dealt.push_back(seeds[k]);
         }
-        islands_[next_seeded_++ % islands_.size()]->found(dealt, size, front_);
+        foundings_.push_back({next_seeded_++ % islands, size, std::move(dealt)});
     }
 }
 
 const Problem& Engine::final_problem() const {
-    if (!larger_ && rows_.size() > problem_.rows()) {
-        larger_.emplace(data_, rows_, problem_.domain());
+    if (!larger_ && data_.inputs.rows > problem_.rows()) {
+        larger_.emplace(data_, first_rows(data_.inputs.rows), problem_.domain());
     }
     return larger_ ? *larger_ : problem_;
 }
@@ -174,14 +175,26 @@ Front Engine::polished_front(std::size_t threads, Cancellation& cancellation) co
     std::ranges::stable_sort(contenders, {}, &Candidate::length);  // in case time runs out
     std::vector<std::optional<Candidate>> polished(contenders.size());
     parallel_for(contenders.size(), threads, [&](std::size_t k, std::size_t /*worker*/) {
-        Refiner refiner(last, rules_);
-        // What a much worse formula leaves is not noise. Least squares then suits its listed loss.
         const Candidate& contender = *contenders[k];
-        const bool is_coarse =
-            contender.length > front_.best().length + static_cast<double>(problem_.rows());
-        refiner.set_noise(is_coarse ? Noise::absolute : contender.noise);
-        polished[k] = cancellation.requested() ? refiner.assess(contender.tree, linear_solve)
-                                               : refiner.polish(contender.tree);
+        const double lag = contender.length - front_.best().length;
+        // What a much worse formula leaves is not noise. Least squares then suits its listed loss.
+        const Noise noise =
+            lag > static_cast<double>(problem_.rows()) ? Noise::absolute : contender.noise;
+        Refiner refiner(last, rules_);
+        refiner.set_noise(noise);
+        if (cancellation.requested()) {
+            if (k == 0 || &last == &problem_) {
+                polished[k] = refiner.assess(contender.tree, linear_solve);
+            }
+        } else if (&last == &problem_ || lag <= farthest_behind) {
+            polished[k] = refiner.polish(contender.tree);
+        } else {  // it has not earned the larger sample's snapping
+            Refiner first(problem_, rules_);
+            first.set_noise(noise);
+            if (std::optional<Candidate> rough = first.polish(contender.tree)) {
+                polished[k] = refiner.assess(std::move(rough->tree), in_few_steps);
+            }
+        }
     });
     Front front;
     for (const std::optional<Candidate>& candidate : polished) {
@@ -194,20 +207,6 @@ Front Engine::polished_front(std::size_t threads, Cancellation& cancellation) co
         offer_unsnapped(Candidate(front.best()), refiner, front);
     }
     return front;
-}
-
-std::vector<Candidate> Engine::ranking() const {
-    std::vector<Candidate> all;
-    for (const auto& [size, candidate] : front_.by_size()) {
-        all.push_back(candidate);
-    }
-    for (const auto& island : islands_) {
-        for (const Archive::Member& member : island->archive().members()) {
-            all.push_back(member.candidate);
-        }
-    }
-    std::ranges::stable_sort(all, {}, &Candidate::length);
-    return all;
 }
 
 bool Engine::solved() const {
@@ -233,14 +232,7 @@ bool Engine::stalled(std::uint64_t patience) const {
 }
 
 std::uint64_t Engine::evaluations() const {
-    std::uint64_t total = 0;
-    for (const auto& island : islands_) {
-        total += island->evaluations();
-    }
-    for (const auto& colony : colonies_) {
-        total += colony->evaluations();
-    }
-    return total;
+    return std::accumulate(evaluations_.begin(), evaluations_.end(), std::uint64_t{0});
 }
 
 }  // namespace symcore

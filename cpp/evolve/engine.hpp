@@ -6,13 +6,11 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <vector>
 
-#include "evolve/colony.hpp"
+#include "evolve/archipelago.hpp"
 #include "evolve/front.hpp"
-#include "evolve/island.hpp"
 #include "evolve/rules.hpp"
 #include "fit/problem.hpp"
 #include "parallel/parallel_for.hpp"
@@ -21,8 +19,7 @@ namespace symcore {
 
 class Engine {
 public:
-    /// The data must outlive the engine. Half of the islands are colonies, or more if units are
-    /// known.
+    /// The data must outlive the engine, and have its rows in the order of `choose_rows`.
     Engine(const Data& data, Rules rules, std::size_t islands, std::uint64_t seed,
            Knowledge knowledge = {});
     Engine(const Engine&) = delete;
@@ -34,21 +31,23 @@ public:
     /// One epoch, of about `most_evaluations` at the most.
     void run_epoch(std::uint64_t most_evaluations, std::size_t threads, Cancellation& cancellation);
 
-    /// Starts new populations of `size` on as many islands as the seeds need.
+    /// The same in parts, between which the archipelagos of like engines carry the orders out.
+    [[nodiscard]] Orders plan_epoch(std::uint64_t most_evaluations);
+    void conclude_epoch(std::vector<Report> reports);
+    [[nodiscard]] Archipelago& archipelago() { return archipelago_; }
+
+    /// The next epoch starts new populations of `size` on as many islands as the seeds need.
     /// The seeds are `share` of each, and random trees the rest.
     void seed(const std::vector<Tree>& seeds, std::size_t size, double share);
 
     /// Fits formulas in written form, and offers them to the front. Returns each as it is then
-    /// fitted to `final_rows`, if it is allowed and finite.
+    /// fitted to all the rows, if it is allowed and finite.
     std::vector<std::optional<Candidate>> take_guesses(const std::vector<Tree>& guesses,
                                                        std::size_t threads,
                                                        Cancellation& cancellation);
 
     /// The front, with each formula fitted to convergence, on more rows if the table is large.
     [[nodiscard]] Front polished_front(std::size_t threads, Cancellation& cancellation) const;
-
-    /// Distinct formulas from all the populations, shortest description first.
-    [[nodiscard]] std::vector<Candidate> ranking() const;
 
     /// Whether a formula fits exactly, and attempts to shorten it have stopped paying.
     [[nodiscard]] bool solved() const;
@@ -59,10 +58,9 @@ public:
 
     [[nodiscard]] const Front& front() const { return front_; }
     [[nodiscard]] const Problem& problem() const { return problem_; }
-    [[nodiscard]] std::span<const std::size_t> final_rows() const { return rows_; }
+
     [[nodiscard]] const Problem& final_problem() const;
     [[nodiscard]] const Rules& rules() const { return rules_; }
-    [[nodiscard]] const Island& island(std::size_t number) const { return *islands_.at(number); }
 
     [[nodiscard]] std::size_t epoch() const { return epoch_; }
     [[nodiscard]] std::uint64_t evaluations() const;
@@ -72,13 +70,14 @@ private:
     [[nodiscard]] std::uint64_t idle_evaluations() const { return evaluations() - last_progress_; }
 
     Rules rules_;
-    std::vector<std::size_t> rows_;  // a random sample of the table's, whose start the search uses
+    std::vector<std::size_t> rows_;  // that the search itself uses
     Examiner examiner_;
     Data data_;
     Problem problem_;
     mutable std::optional<Problem> larger_;  // made when it is first needed
-    std::vector<std::unique_ptr<Island>> islands_;
-    std::vector<std::unique_ptr<Colony>> colonies_;
+    Archipelago archipelago_;
+    std::vector<std::uint64_t> evaluations_;  // of each island
+    std::vector<Founding> foundings_;
     Front front_;
     std::size_t epoch_ = 0;
     std::uint64_t quota_ = 0;  // the evaluations that each island should have made by now

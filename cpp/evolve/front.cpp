@@ -6,7 +6,6 @@ namespace symcore {
 namespace {
 
 constexpr std::size_t most_leaders = 16;
-constexpr double farthest_behind = 10;  // nats
 
 bool have_one_shape(const Tree& a, const Tree& b) {
     const auto is_alike = [](Parameter p, Parameter q) {
@@ -17,6 +16,26 @@ bool have_one_shape(const Tree& a, const Tree& b) {
 }
 
 }  // namespace
+
+Front Front::news_to(const Front& known) const {
+    const auto may_lead = [&](const Candidate& candidate) {
+        return candidate.length <= known.best().length + farthest_behind;
+    };
+    Front news;
+    for (const auto& [size, candidate] : by_size_) {
+        const auto holder = known.by_size_.find(size);
+        if (holder == known.by_size_.end() || candidate.length < holder->second.length ||
+            may_lead(candidate)) {
+            news.offer(candidate);
+        }
+    }
+    for (const Candidate& leader : leaders_) {
+        if (may_lead(leader)) {
+            news.offer_as_leader(leader);
+        }
+    }
+    return news;
+}
 
 void Front::offer_as_leader(const Candidate& candidate) {
     if (!leaders_.empty() && candidate.length > leaders_.front().length + farthest_behind) {

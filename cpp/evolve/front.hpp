@@ -9,6 +9,9 @@
 
 namespace symcore {
 
+/// Of a formula that is still a rival of the best: nats, which are odds of 22,000 to 1.
+inline constexpr double farthest_behind = 10;
+
 class Front {
 public:
     /// Keeps the candidate if its description is shorter than any other's of its size.
@@ -57,6 +60,11 @@ public:
             offer_as_leader(candidate);
         }
     }
+
+    /// Only the candidates that `known` might keep.
+    [[nodiscard]] Front news_to(const Front& known) const;
+
+    void transfer(auto& wire) { wire(leaders_, by_size_, best_size_); }
 
 private:
     void offer_as_leader(const Candidate& candidate);

@@ -30,8 +30,8 @@ constexpr double pole_row_length = 0.05;
 constexpr double pole_length = 10;
 
 constexpr double barred_length = 1e9;
-constexpr double inconsistent_length = 24;  // of a draft, whose numbers are not yet settled
-constexpr double first_share = 1e-6;        // of y, that a required column's term starts at
+
+constexpr double first_share = 1e-6;  // of y, that a required column's term starts at
 
 constexpr Effort settling{4, 1e-2, 2e-2};
 
@@ -228,7 +228,7 @@ std::optional<Candidate> Refiner::score(Tree normal, bool is_draft) {
     candidate.loss = is_estimate ? expected_loss(fitted) : fitted.loss;
     normal = std::move(fitted.tree);
     candidate.length =
-        description_length(normal, candidate.loss, all_rows(), objective_.domain().size());
+        description_length(normal, candidate.loss, all_rows(), objective_.problem().choices());
     if (!std::isfinite(candidate.length)) {
         return std::nullopt;
     }

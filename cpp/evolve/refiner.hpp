@@ -19,6 +19,9 @@
 
 namespace symcore {
 
+/// Nats for going against the units, where that is allowed: in a draft, or in a user's guess.
+inline constexpr double inconsistent_length = 24;
+
 class Refiner {
 public:
     Refiner(const Problem& problem, const Rules& rules);

@@ -74,6 +74,7 @@ public:
     void add_monomial(Parameter coefficient, std::span<const Parameter> exponents);
 
     bool operator==(const Tree&) const = default;
+    void transfer(auto& wire) { wire(nodes_, parameters_); }
 
 private:
     [[nodiscard]] std::size_t parameters_before(std::size_t node) const {

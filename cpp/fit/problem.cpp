@@ -125,6 +125,7 @@ Problem::Problem(const Data& data, std::span<const std::size_t> rows, Domain dom
       noise_(data.noise),
       own_(data.own),
       examiner_(data.examiner),
+      choices_(domain_.size() + data.left_out),
       rows_(rows.size()),
       distinct_rows_(count_distinct(data.inputs, rows)) {
     lay_out_inputs(data.inputs, rows);

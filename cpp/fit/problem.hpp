@@ -48,6 +48,7 @@ struct Data {
     std::optional<Noise> noise{};  // if the user has chosen it
     OwnOperators own{};
     const Examiner* examiner = nullptr;
+    std::size_t left_out = 0;  // columns of the table that a screening has set aside
 };
 
 [[nodiscard]] double farthest_from_zero(std::span<const double> values);
@@ -64,6 +65,8 @@ public:
     [[nodiscard]] std::optional<Noise> noise() const { return noise_; }
     [[nodiscard]] OwnOperators own() const { return own_; }
     [[nodiscard]] const Examiner* examiner() const { return examiner_; }  // or null
+    /// The columns that a formula's were chosen from, for which its description pays.
+    [[nodiscard]] std::size_t choices() const { return choices_; }
     [[nodiscard]] std::size_t rows() const { return rows_; }
     [[nodiscard]] std::size_t distinct_rows() const { return distinct_rows_; }
     [[nodiscard]] const Block<double>& block(std::size_t index) const { return blocks_[index]; }
@@ -91,6 +94,7 @@ private:
     std::optional<Noise> noise_;
     OwnOperators own_;
     const Examiner* examiner_;
+    std::size_t choices_;
     std::size_t rows_;
     std::size_t distinct_rows_;
     std::vector<double> weights_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <unordered_map>
 #include <utility>
 
@@ -10,13 +11,14 @@
 namespace symcore {
 namespace {
 
-constexpr std::size_t most_search_rows = 2048;
-constexpr std::size_t most_polish_values = std::size_t{1} << 17U;  // rows times columns
+constexpr std::size_t most_polish_rows = 16384;
+constexpr std::size_t most_polish_values = std::size_t{1} << 19U;  // rows times columns
 constexpr std::size_t peaks = 32;  // rows, of those where |y| is largest
 
 /// Distinct rows in a random order, by a shuffle that only stores the places it has touched.
 std::vector<std::size_t> sample_rows(const TableView<double>& table, std::uint64_t seed) {
-    const std::size_t wanted = std::max(most_search_rows, most_polish_values / table.columns);
+    const std::size_t wanted =
+        std::clamp(most_polish_values / table.columns, most_search_rows, most_polish_rows);
     Random random(seed);
     std::unordered_map<std::size_t, std::size_t> moved;
     const auto at = [&](std::size_t place) { return moved.try_emplace(place, place).first; };
@@ -28,22 +30,16 @@ std::vector<std::size_t> sample_rows(const TableView<double>& table, std::uint64
     return rows;
 }
 
-/// Puts the rows where each column is least and greatest at the end of the search's share of the
-/// sample. A formula must hold there too, and a column that is seldom used must be seen in use.
+/// Puts the extreme rows at the end of the search's share of the sample. A formula must hold there
+/// too, and a column that is seldom used must be seen in use.
 std::vector<std::size_t> with_extremes(std::vector<std::size_t> sample,
-                                       const TableView<double>& table) {
-    if (table.rows <= most_search_rows) {
+                                       std::span<const Extremes> columns) {
+    if (sample.size() < most_search_rows) {
         return sample;
     }
-    std::vector<std::size_t> extremes(2 * std::min(table.columns, most_search_rows / 8),
-                                      sample.front());
-    for (std::size_t row = 0; row < table.rows; ++row) {
-        for (std::size_t column = 0; column < extremes.size() / 2; ++column) {
-            std::size_t& least = extremes[2 * column];
-            std::size_t& greatest = extremes[2 * column + 1];
-            least = table(row, column) < table(least, column) ? row : least;
-            greatest = table(row, column) > table(greatest, column) ? row : greatest;
-        }
+    std::vector<std::size_t> extremes;
+    for (const Extremes& column : columns.first(std::min(columns.size(), most_search_rows / 8))) {
+        extremes.insert(extremes.end(), {column.least, column.greatest, column.smallest});
     }
     auto place = sample.begin() + most_search_rows;
     for (const std::size_t row : extremes) {
@@ -88,12 +84,40 @@ std::vector<std::size_t> with_peaks_first(std::vector<std::size_t> sample,
 
 }  // namespace
 
-std::vector<std::size_t> choose_rows(const Data& data, std::uint64_t seed) {
-    return with_peaks_first(with_extremes(sample_rows(data.inputs, seed), data.inputs), data.y);
+std::vector<Extremes> find_extremes(const TableView<double>& table) {
+    constexpr std::size_t band = 512;  // rows, which stay in the cache while each column is read
+    std::vector<Extremes> all(table.columns);
+    for (std::size_t first = 0; first < table.rows; first += band) {
+        for (std::size_t column = 0; column < table.columns; ++column) {
+            Extremes& rows = all[column];
+            double least = table(rows.least, column);
+            double greatest = table(rows.greatest, column);
+            double smallest = std::abs(table(rows.smallest, column));
+            for (std::size_t row = first; row < std::min(first + band, table.rows); ++row) {
+                const double value = table(row, column);
+                if (value < least || value > greatest || std::abs(value) < smallest) [[unlikely]] {
+                    rows = {value < least ? row : rows.least,
+                            value > greatest ? row : rows.greatest,
+                            std::abs(value) < smallest ? row : rows.smallest};
+                    least = std::min(least, value);
+                    greatest = std::max(greatest, value);
+                    smallest = std::min(smallest, std::abs(value));
+                }
+            }
+        }
+    }
+    return all;
 }
 
-std::span<const std::size_t> search_rows(std::span<const std::size_t> sample) {
-    return sample.first(std::min(sample.size(), most_search_rows));
+std::vector<std::size_t> choose_rows(const TableView<double>& table, std::span<const double> y,
+                                     std::span<const Extremes> extremes, std::uint64_t seed) {
+    return with_peaks_first(with_extremes(sample_rows(table, seed), extremes), y);
+}
+
+std::vector<std::size_t> first_rows(std::size_t count) {
+    std::vector<std::size_t> rows(count);
+    std::iota(rows.begin(), rows.end(), 0);
+    return rows;
 }
 
 }  // namespace symcore

@@ -61,7 +61,7 @@ class Posterior {
 public:
     Posterior(const Fitted& fitted, Objective& objective, Sample sample)
         : tree_(fitted.tree),
-          variables_(objective.domain().size()),
+          variables_(objective.problem().choices()),
           unknowns_(list_unknowns(tree_)),
           open_(unknowns_.size(), false),
           variance_(noise_variance(fitted.loss, unknowns_.size(), sample)),
@@ -222,7 +222,8 @@ private:
 Fitted snap(Fitted fitted, Objective& objective, Sample sample, Phase phase, Factoring factoring) {
     const Domain& domain = objective.domain();
     const auto length = [&](const Fitted& formula) {
-        return description_length(formula.tree, formula.loss, sample, domain.size());
+        return description_length(formula.tree, formula.loss, sample,
+                                  objective.problem().choices());
     };
     std::size_t batch = most_unknowns;
     std::vector<std::size_t> refused;

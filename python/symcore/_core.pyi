@@ -6,6 +6,8 @@ from numpy.typing import NDArray
 
 ARITY: dict[str, int]
 COLUMN_TRAITS: int
+FARTHEST_BEHIND: float
+INCONSISTENT_LENGTH: float
 INSTRUCTION_SET: str
 LONGEST_SPELLING: int
 MOST_BASE_UNITS: int
@@ -13,6 +15,7 @@ MOST_COLUMNS: int
 PAIR_TRAITS: int
 PORTRAIT_COLUMNS: int
 PARTS: list[str]
+SEARCH_ROWS: int
 
 class Expression:
     @staticmethod
@@ -28,6 +31,7 @@ class Expression:
     def _nodes(self) -> list[tuple[str, int, tuple[Any, ...]]]: ...
 
 class Task:
+    left_out: int
     def __init__(
         self,
         X: NDArray[np.float64],
@@ -75,8 +79,13 @@ class _Driven:
 class PlainEngine(_Driven): ...
 
 class Engine(_Driven):
-    @property
-    def rows(self) -> NDArray[np.intp]: ...
+    def ranking(self, count: int, elsewhere: Sequence[bytes] = ()) -> list[list[str]]: ...
+    def plan_epoch(self, most_evaluations: int) -> bytes: ...
+    def work(
+        self, orders: bytes, shard: int, shards: int, seconds: float, threads: int
+    ) -> bytes: ...
+    def conclude_epoch(self, reports: Sequence[bytes]) -> None: ...
+    def populations(self) -> bytes: ...
     def guess(
         self, formulas: Sequence[Expression], seconds: float, threads: int
     ) -> list[Found | None]: ...
@@ -99,6 +108,16 @@ class Generator:
 def evaluate(
     expressions: tuple[Expression, ...], X: NDArray[np.floating[Any]], threads: int
 ) -> NDArray[np.floating[Any]]: ...
+def evaluate_finite(
+    expressions: tuple[Expression, ...], X: NDArray[np.float64], threads: int
+) -> NDArray[np.float64] | None: ...
+def differentiate(
+    formula: Expression, X: NDArray[np.float64], constants: NDArray[np.float64]
+) -> NDArray[np.float64]: ...
+def extreme_rows(X: NDArray[np.float64]) -> NDArray[np.uintp]: ...
+def choose_rows(
+    X: NDArray[np.float64], y: NDArray[np.float64], extreme_rows: NDArray[np.uintp], seed: int
+) -> NDArray[np.uintp]: ...
 def vocabulary(variables: int, plain: bool = False) -> list[str]: ...
 def repair(tokens: Sequence[str], variables: int) -> list[str]: ...
 def spell(formula: Expression, plain: bool = False) -> list[str] | None: ...

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     from symcore.data.units import Units
 
 Array = NDArray[np.float64]
+
+IN_TABLE = "column {!r} of X".format
 
 
 @dataclass(frozen=True)
@@ -34,8 +37,42 @@ class Dataset:
     units: Units | None = None
     groups: Groups | None = None
     batches: Groups | None = None  # of rows that are held out together
+    left_out: int = 0  # columns that a screening has set aside
 
-    def take(self, rows: NDArray[Any]) -> Dataset:
+    @cached_property
+    def extreme_rows(self) -> NDArray[np.uintp]:
+        """For each column: where it is least, greatest and nearest to zero."""
+        return _core.extreme_rows(self.X)
+
+    @property
+    def ranges(self) -> Array:
+        """The least and the greatest value of each column."""
+        return self.X[self.extreme_rows.T[:2], np.arange(len(self.names))]
+
+    def select(self, columns: Sequence[int]) -> Dataset:
+        units = self.units and replace(
+            self.units, columns=tuple(self.units.columns[k] for k in columns)
+        )
+        return replace(
+            self,
+            X=self.X[:, columns],
+            names=[self.names[k] for k in columns],
+            units=units,
+            left_out=self.left_out + len(self.names) - len(columns),
+        )
+
+    def thinned(self, most: int = 10_000) -> Dataset:
+        """A random sample of about so many rows, in their order, with some of every group."""
+        if len(self.y) <= most:
+            return self
+        random = np.random.default_rng(0)
+        if self.groups is None:
+            return self.take(np.sort(random.choice(len(self.y), most, replace=False)))
+        counts = np.bincount(self.groups.codes)
+        shares = np.maximum(most / len(self.y), min(most / len(counts), 100) / counts.clip(1))
+        return self.take(random.random(len(self.y)) < shares[self.groups.codes])
+
+    def take(self, rows: NDArray[Any] | slice) -> Dataset:
         def some(groups: Groups | None) -> Groups | None:
             return groups and Groups(groups.labels, groups.codes[rows])
 
@@ -69,17 +106,21 @@ def match_column(header: str, name: str, given: Sequence[str], source: str) -> s
     raise ValueError(f"{source} has no column {header!r}")
 
 
-def as_dataset(
-    X: Any,
+def as_dataset(X: Any, y: Any, names: list[str] | None = None) -> Dataset:
+    return with_target(*as_table(X, names), y)
+
+
+def with_target(
+    inputs: Array,
+    names: list[str],
     y: Any,
-    sample_weight: Any = None,
-    names: list[str] | None = None,
     *,
+    sample_weight: Any = None,
     y_err: Any = None,
     groups: Any = None,
     holdout_by: Any = None,
 ) -> Dataset:
-    inputs, names = as_table(X, names)
+    """`inputs` and `names` are from `as_table`."""
     rows = len(inputs)
     data = Dataset(
         inputs,
@@ -125,8 +166,11 @@ def as_groups(values: Any, label: str, rows: int) -> Groups:
     return Groups(tuple(labels.tolist()), merged[codes])
 
 
-def as_table(X: Any, names: list[str] | None = None) -> tuple[Array, list[str]]:
-    """The table and its column names, which are x0, x1, ... if it has none."""
+def as_table(
+    X: Any, names: list[str] | None = None, checks: bool = True
+) -> tuple[Array, list[str]]:
+    """The table and its column names, which are x0, x1, ... if it has none. Unless it `checks` that
+    the values are finite, the caller must."""
     raw = as_array(X, "X")
     if raw.ndim != 2:
         raise ValueError(
@@ -142,7 +186,21 @@ def as_table(X: Any, names: list[str] | None = None) -> tuple[Array, list[str]]:
     if len(names) != raw.shape[1] or not all(isinstance(name, str) for name in names):
         raise ValueError(f"X has {raw.shape[1]} columns, and needs a name, as text, for each")
     require_distinct(names)
-    return _as_finite(raw, [f"column {name!r} of X" for name in names]), names
+    table = _as_numbers(raw, lambda column: IN_TABLE(names[column]))
+    if checks:
+        require_finite(table, names)
+    return table, names
+
+
+def require_finite(
+    table: Array, names: Sequence[str], label: Callable[[str], str] = IN_TABLE
+) -> None:
+    if not np.isfinite(table).all():
+        row, column = np.argwhere(~np.isfinite(table))[0]
+        value = "NaN" if np.isnan(table[row, column]) else "infinity"
+        raise ValueError(
+            f"{label(names[column])} holds {value} in row {row}; drop or fill such rows"
+        )
 
 
 def require_distinct(names: Sequence[str]) -> None:
@@ -157,7 +215,9 @@ def as_vector(values: Any, label: str, rows: int) -> Array:
         raise ValueError(f"{label} must be a single column, but has shape {raw.shape}")
     if len(raw) != rows:
         raise ValueError(f"X has {rows} rows, but {label} has {len(raw)}")
-    return np.ascontiguousarray(_as_finite(raw.reshape(-1, 1), [label])[:, 0])
+    column = _as_numbers(raw.reshape(-1, 1), lambda _: label)
+    require_finite(column, [label], str)
+    return np.ascontiguousarray(column[:, 0])
 
 
 def as_array(values: Any, label: str) -> NDArray[Any]:
@@ -171,6 +231,10 @@ def as_array(values: Any, label: str) -> NDArray[Any]:
         raise TypeError(f"{label} is sparse; pass {label}.toarray()")
     if np.ma.is_masked(values):
         raise ValueError(f"{label} has masked values; drop those rows")
+    if hasattr(values, "dtypes") and hasattr(values, "to_numpy"):  # of pandas
+        kinds = {getattr(each, "kind", "O") for each in np.ravel(np.array(values.dtypes, object))}
+        if kinds <= set("biuf"):  # mixed and nullable types would otherwise become objects
+            return np.asarray(values.to_numpy(np.float64, na_value=np.nan))
     try:
         raw = np.asarray(values)
     except ValueError:
@@ -178,23 +242,19 @@ def as_array(values: Any, label: str) -> NDArray[Any]:
     return np.asarray(values, object) if raw.dtype.kind in "US" else raw
 
 
-def _as_finite(raw: NDArray[Any], labels: Sequence[str]) -> Array:
+def _as_numbers(raw: NDArray[Any], label: Callable[[int], str]) -> Array:
     if raw.dtype.kind == "O":
         for (row, column), value in np.ndenumerate(raw):
             if isinstance(value, str | bytes) or value is None:
-                raise ValueError(f"{labels[column]} holds {value!r} in row {row}: not a number")
+                raise ValueError(f"{label(column)} holds {value!r} in row {row}: not a number")
             if not hasattr(value, "__float__") or isinstance(value, complex):
                 raise TypeError(
-                    f"{labels[column]} holds {value!r} in row {row}; each argument must be"
+                    f"{label(column)} holds {value!r} in row {row}; each argument must be"
                     " neither a string nor any other object, but a real number"
                 )
     elif raw.dtype.kind == "c":
-        raise ValueError(f"Complex data not supported: {labels[0]} holds {raw.dtype} values")
+        raise ValueError(f"Complex data not supported: {label(0)} holds {raw.dtype} values")
     elif raw.dtype.kind not in "biuf":
-        raise ValueError(f"{labels[0]} holds {raw.dtype} values: not real numbers")
+        raise ValueError(f"{label(0)} holds {raw.dtype} values: not real numbers")
     numbers: Array = np.require(raw, np.float64, "A")
-    if not np.isfinite(numbers).all():
-        row, column = np.argwhere(~np.isfinite(numbers))[0]
-        value = "NaN" if np.isnan(numbers[row, column]) else "infinity"
-        raise ValueError(f"{labels[column]} holds {value} in row {row}; drop or fill such rows")
     return numbers

@@ -2,28 +2,17 @@
 
 from __future__ import annotations
 
-import math
-import sys
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from symcore import _core
-from symcore.arrays import Array, Dataset, as_groups
+from symcore.arrays import Array, as_groups
 from symcore.expression import Expression
-from symcore.fitting.diagnosis import diagnose
-from symcore.fitting.estimates import Estimates, estimate
+from symcore.fitting.estimates import Estimates
 from symcore.fitting.fit import Fit
-from symcore.fitting.rounds import Outcome
-from symcore.options import SELECTIONS
-
-MOST_ALTERNATIVES = 10
-FARTHEST_BEHIND = 10  # nats, which are odds of 22,000 to 1
-SAMPLE_BLOCKS = 32  # of consecutive rows, from which errors are estimated
-BLOCK_ROWS = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +53,7 @@ class Equation:
 
     def record(self) -> dict[str, Any]:
         """As it stands in JSON."""
-        own = {field.name: getattr(self, field.name) for field in fields(self)[1:]}
+        own = {each.name: getattr(self, each.name) for each in fields(self)[1:]}
         return {"formula": str(self.expression), "complexity": self.expression.complexity, **own}
 
 
@@ -74,7 +63,11 @@ class Lineage:
 
     holdout_seed: int
     generation: int = 0
-    fingerprint: str = ""  # equal where descriptions can be compared
+    fingerprint: str = ""  # of the data and the loss
+    is_draft: bool = False  # whether it is a checkpoint's, whose descriptions are of other rows
+    evaluations: int = 0  # that the run has spent on this target
+    seconds: float = 0
+    fillings: list[str] = field(default_factory=list)  # of a template's open functions
 
     def next(self) -> Lineage:
         return replace(self, generation=self.generation + 1)
@@ -115,111 +108,3 @@ class Front:
         odds = np.exp(lengths.min() - lengths)
         weights: Array = odds / odds.sum()
         return weights
-
-
-class _Scorer:
-    """Runs each formula as it is printed, on all rows."""
-
-    def __init__(self, data: Dataset, threads: int) -> None:
-        self._data, self._threads = data, threads
-        # In units of the largest value, squares neither overflow nor vanish.
-        self._unit = float(np.abs(data.y).max()) or 1.0
-        self._variance = self._mean_square(
-            data.y - self._unit * np.average(data.y / self._unit, weights=data.weights)
-        )
-
-    def score(self, fit: Fit) -> tuple[float, float]:
-        """The loss and R², which are not finite if the formula is not."""
-        data = self._data
-        inputs = fit.form.inputs(fit.values, data.X, fit.form.codes(data.groups))
-        error = self._mean_square(
-            _core.evaluate((fit.expression,), inputs, self._threads)[0] - data.y
-        )
-        if not math.isfinite(error):
-            return math.inf, -sys.float_info.max
-        r2 = 1 - error / self._variance if self._variance > 1e-30 else float(error <= 1e-30)
-        return min(error * self._unit * self._unit, sys.float_info.max), max(
-            r2, -sys.float_info.max
-        )
-
-    def _mean_square(self, errors: Array) -> float:
-        with np.errstate(all="ignore"):
-            return float(np.average((errors / self._unit) ** 2, weights=self._data.weights))
-
-
-def build_front(
-    outcome: Outcome, data: Dataset, held_out: Dataset | None, lineage: Lineage, threads: int
-) -> Front:
-    fits = outcome.fits
-    scorer = _Scorer(data, threads)
-    scores = {id(fit): scorer.score(fit) for fit in (*fits, *outcome.guesses)}
-    fits = sorted(
-        (fit for fit in fits if math.isfinite(scores[id(fit)][0])), key=lambda fit: fit.length
-    )
-    if not fits:
-        raise ValueError("no formula is finite on these data; rescale the largest values")
-
-    def r2(fit: Fit) -> float:
-        return scores[id(fit)][1]
-
-    by_size: list[Fit] = []
-    for fit in sorted(
-        fits, key=lambda fit: (fit.expression.complexity, fit is not fits[0], -r2(fit))
-    ):
-        is_new_size = not by_size or fit.expression.complexity > by_size[-1].expression.complexity
-        if fit is fits[0] or (is_new_size and all(r2(fit) > r2(other) for other in by_size)):
-            by_size.append(fit)
-    rivals = list(outcome.guesses)
-    for fit in fits:
-        is_new = not any(
-            _agree(scores[id(fit)], scores[id(other)]) and other.length < fit.length + 1e-3
-            for other in rivals
-        )
-        if (
-            is_new
-            and fit.length <= fits[0].length + FARTHEST_BEHIND
-            and len(rivals) < MOST_ALTERNATIVES + len(outcome.guesses)
-        ):
-            rivals.append(fit)
-
-    sample, tester = _in_blocks(outcome.rows), held_out and _Scorer(held_out, threads)
-    ranges = np.array([data.X.min(axis=0), data.X.max(axis=0)])
-
-    def as_equation(fit: Fit) -> Equation:
-        return Equation(
-            estimate(fit, sample, len(outcome.rows.y)),
-            *scores[id(fit)],
-            fit.length,
-            tester.score(fit)[1] if tester else None,
-            any(fit is guess for guess in outcome.guesses),
-        )
-
-    equations = {
-        key: as_equation(fit) for key, fit in {id(fit): fit for fit in (*by_size, *rivals)}.items()
-    }
-    front = Front(
-        tuple(equations[id(fit)] for fit in by_size),
-        tuple(equations[id(fit)] for fit in sorted(rivals, key=lambda fit: fit.length)),
-        ranges,
-        len(data.y),
-        lineage,
-    )
-    chosen = {front.choose(selection) for selection in SELECTIONS}
-    diagnosed = (
-        replace(each, warnings=diagnose(each.estimates, sample, ranges)) if row in chosen else each
-        for row, each in enumerate(front.equations)
-    )
-    return replace(front, equations=tuple(diagnosed))
-
-
-def _agree(a: tuple[float, float], b: tuple[float, float]) -> bool:
-    """Whether two fits are one function, written in two ways."""
-    return math.isclose(a[0], b[0], rel_tol=1e-7) or min(a[1], b[1]) >= 1 - 1e-15
-
-
-def _in_blocks(data: Dataset) -> Dataset:
-    """Enough rows to estimate errors from. They are consecutive, so that correlation shows."""
-    if len(data.y) <= SAMPLE_BLOCKS * BLOCK_ROWS or data.groups is not None:
-        return data
-    starts = np.linspace(0, len(data.y) - BLOCK_ROWS, SAMPLE_BLOCKS).astype(int)
-    return data.take((starts[:, None] + np.arange(BLOCK_ROWS)).ravel())

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from symcore.arrays import Array, Dataset
-from symcore.fitting.direct import thin_out
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -57,7 +56,7 @@ def plot_front(axes: Axes, front: Front, chosen: Equation) -> None:
 
 def plot_fit(axes: Axes, equation: Equation, data: Dataset, target: str) -> None:
     """The curve with its bands if the formula has one variable, and else y against its values."""
-    data, estimates = thin_out(data, MOST_POINTS), equation.estimates
+    data, estimates = data.thinned(MOST_POINTS), equation.estimates
     name, across = _abscissa(equation, data)
     _scatter(axes, across, data.y, data)
     _label(axes, name, target)
@@ -93,7 +92,7 @@ def plot_fit(axes: Axes, equation: Equation, data: Dataset, target: str) -> None
 
 
 def plot_residuals(axes: Axes, equation: Equation, data: Dataset, target: str) -> None:
-    data = thin_out(data, MOST_POINTS)
+    data = data.thinned(MOST_POINTS)
     name, across = _abscissa(equation, data)
     _scatter(axes, across, data.y - equation.fit.predict(data), data)
     axes.axhline(0, color="black", linewidth=1)

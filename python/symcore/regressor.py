@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import copy
+import time
 from collections.abc import Mapping, Sequence
+from dataclasses import fields
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -10,10 +13,13 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
 
-from symcore.arrays import Array
+from symcore import _core
+from symcore.arrays import Array, require_finite
+from symcore.checkpoint import Checkpoint
+from symcore.cluster.connection import Client, connect
 from symcore.data.inputs import gather
 from symcore.discovery import Interrupted, find_formulas
-from symcore.expression import evaluate
+from symcore.expression import count_threads
 from symcore.model import Model
 from symcore.options import DEFAULT_MAXSIZE, DEFAULT_METHOD, Options
 from symcore.results import Index, Results
@@ -66,6 +72,10 @@ class SymbolicRegressor(Results, RegressorMixin, BaseEstimator):  # type: ignore
         Whether `fit` goes on from the formulas of the last fit.
     settings : Settings or dict, optional
         The internals of the search.
+    checkpoint : path, optional
+        A model file that is kept up to date during `fit`. If it exists, `fit` resumes from it.
+    client : distributed.Client or str, optional
+        A Dask cluster, or its scheduler's address. The result does not depend on it.
     """
 
     def __init__(
@@ -91,6 +101,8 @@ class SymbolicRegressor(Results, RegressorMixin, BaseEstimator):  # type: ignore
         holdout: float | None = None,
         warm_start: bool = False,
         settings: Settings | Mapping[str, Any] | None = None,
+        checkpoint: str | PathLike[str] | None = None,
+        client: Client | str | None = None,
     ) -> None:
         self.method = method
         self.max_evals = max_evals
@@ -112,6 +124,8 @@ class SymbolicRegressor(Results, RegressorMixin, BaseEstimator):  # type: ignore
         self.holdout = holdout
         self.warm_start = warm_start
         self.settings = settings
+        self.checkpoint = checkpoint
+        self.client = client
 
     def fit(
         self,
@@ -131,7 +145,9 @@ class SymbolicRegressor(Results, RegressorMixin, BaseEstimator):  # type: ignore
         `y_err` holds the standard errors of y. Rows with one label in `groups` share all the
         formula's constants, and rows with one label in `holdout_by` are held out together.
         """
-        parameters = self.get_params() | {"settings": as_settings(self.settings)}
+        start = time.monotonic()
+        parameters = {field.name: getattr(self, field.name) for field in fields(Options)}
+        parameters["settings"] = as_settings(self.settings)
         if isinstance(self.random_state, np.random.RandomState):
             parameters["random_state"] = self.random_state.randint(2**31)
         options = Options(**parameters)
@@ -147,8 +163,21 @@ class SymbolicRegressor(Results, RegressorMixin, BaseEstimator):  # type: ignore
             holdout_by=holdout_by,
         )
         earlier = self._model.fronts if self.warm_start and self.__sklearn_is_fitted__() else []
+        checkpoint = (
+            None if self.checkpoint is None else Checkpoint(Path(self.checkpoint), labels, options)
+        )
         try:
-            self._keep(Model(find_formulas(targets, options, None, earlier), labels, options))
+            with connect(self.client) as client:
+                fronts = find_formulas(
+                    targets,
+                    options,
+                    None,
+                    earlier,
+                    client=client,
+                    checkpoint=checkpoint,
+                    start=start,
+                )
+            self._keep(Model(fronts, labels, options))
         except Interrupted as interrupt:
             self._keep(Model(interrupt.fronts, labels, options))
             raise
@@ -161,13 +190,18 @@ class SymbolicRegressor(Results, RegressorMixin, BaseEstimator):  # type: ignore
         """The formula's values, which are NaN outside its domain. With `return_std`, also their
         standard errors, conditional on the formula."""
         equations = self._pick(index)
-        table, labels = self._read_inputs(X, groups)
+        table, labels = self._read_inputs(X, groups, checks=False)
         values, errors = [], []
         for equation in equations:
             estimates = equation.estimates
             codes = estimates.form.codes(labels)
             inputs = estimates.form.inputs(estimates.values, table, codes)
-            values.append(evaluate([equation.expression], inputs, self.n_jobs)[0])
+            result = _core.evaluate_finite(
+                (equation.expression,), inputs, count_threads(self.n_jobs)
+            )
+            if result is None:
+                require_finite(table, self._model.variables)
+            values.append(np.asarray(result)[0])
             if return_std:
                 errors.append(estimates.prediction_errors(table, codes, with_noise=False))
         return (self._stack(values), self._stack(errors)) if return_std else self._stack(values)
@@ -214,6 +248,17 @@ class SymbolicRegressor(Results, RegressorMixin, BaseEstimator):  # type: ignore
         model = cls(**vars(saved.options))
         model._keep(saved)
         return model
+
+    def __sklearn_clone__(self) -> SymbolicRegressor:
+        """A connection to a cluster cannot be copied, so clones share it."""
+        twin: SymbolicRegressor = BaseEstimator.__sklearn_clone__(copy.copy(self))
+        twin.client = self.client
+        return twin
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Nor can it be pickled. An address can."""
+        state: dict[str, Any] = super().__getstate__()
+        return state if isinstance(self.client, str) else state | {"client": None}
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

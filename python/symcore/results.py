@@ -212,11 +212,12 @@ class Results:
     def _each(self, results: Iterable[Any]) -> Any:
         return list(results) if self._fitted.labels.several else next(iter(results))
 
-    def _read_inputs(self, X: Any, groups: Any) -> tuple[Array, Groups | None]:
+    def _read_inputs(self, X: Any, groups: Any, checks: bool = True) -> tuple[Array, Groups | None]:
         model = self._fitted
-        if model.labels.headers is not None and (given := column_names(X)) is not None:
+        given = column_names(X)
+        if given is not None and model.labels.headers not in (None, given):
             X = X[[model.match_column(k, given, "X") for k in range(len(model.variables))]]
-        table, _ = as_table(X)
+        table, _ = as_table(X, checks=checks)
         if table.shape[1] != len(model.variables):
             raise ValueError(
                 f"X has {table.shape[1]} features, but {type(self).__name__} is expecting"

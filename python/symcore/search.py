@@ -6,15 +6,21 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from symcore import _core
 from symcore.arrays import Dataset
+from symcore.cluster.connection import Client
 from symcore.expression import Expression, count_threads
 from symcore.options import Options
 from symcore.task import make_task
+
+if TYPE_CHECKING:
+    from symcore.cluster.crew import Crew
 
 DEFAULT_MAX_EVALS = 20_000_000
 UNLIMITED_EVALS = 2**62
@@ -28,41 +34,64 @@ class Progress:
     best: Expression
 
 
+Reporter = Callable[[Progress], None] | None
+
+
 @dataclass(frozen=True)
 class Findings:
     front: list[_core.Found]  # the best of each size
     leaders: list[_core.Found]  # the few best of any size
-    rows: NDArray[np.intp]  # that their numbers were fitted to
+    rows: NDArray[np.uintp]  # that their numbers were fitted to
     interrupted: bool  # by Ctrl-C
+
+
+def make_engine(sample: Dataset, options: Options, seed: int) -> _core.Engine:
+    return _core.Engine(make_task(sample, options), options.settings.islands, seed)
 
 
 class Search:
     """The methods drive this: they run it, seed it and read its results."""
 
     def __init__(
-        self, data: Dataset, options: Options, report: Callable[[Progress], None] | None = None
+        self,
+        data: Dataset,
+        options: Options,
+        watch: Callable[[Search], None] | None = None,
+        client: Client | None = None,
     ) -> None:
+        """`watch` is called after each epoch."""
         self._start = time.monotonic()
         self.data = data
         self.settings = options.settings
         self.random = np.random.default_rng(options.random_state)
         self.threads = count_threads(options.n_jobs)
         self.time_limit = options.time_limit
-        self._report = report
+        self._watch = watch
 
         # A budget that the user sets is spent, unless the law is found.
         self._may_stall = options.max_evals is None and options.time_limit is None
         unset = DEFAULT_MAX_EVALS if self._may_stall else UNLIMITED_EVALS
         self._max_evals = min(options.max_evals or unset, UNLIMITED_EVALS)
         self.operators = options.operators()
-        settings = self.settings
-        task = make_task(data, options)
         seed = int(self.random.integers(2**63))
-        self.engine = (
-            _core.PlainEngine(task, settings.population, seed)
-            if settings.plain
-            else _core.Engine(task, settings.islands, seed)
-        )
+        self._crew: Crew | None = None
+        self.engine: _core.Engine | _core.PlainEngine
+        if self.settings.plain:
+            self._rows = np.arange(len(data.y), dtype=np.uintp)
+            self.engine = _core.PlainEngine(
+                make_task(data, options), self.settings.population, seed
+            )
+            return
+        # Every search of a large table has one sample, so that their descriptions can be compared.
+        is_large = len(data.y) > _core.SEARCH_ROWS
+        self._rows = _core.choose_rows(data.X, data.y, data.extreme_rows, 0 if is_large else seed)
+        sample = data.take(self._rows)
+        self.engine = make_engine(sample, options, seed)
+        if client is not None:
+            from symcore.cluster import crew
+
+            recipe = partial(make_engine, sample.take(slice(_core.SEARCH_ROWS)), options, seed)
+            self._crew = crew.Crew(client, recipe, self.settings.islands, self.threads)
 
     @property
     def seconds(self) -> float:
@@ -94,11 +123,19 @@ class Search:
             stalled = self.has_stalled and engine.epoch >= first_epoch + least
             if stalled or engine.evaluations >= evaluations or self.seconds >= deadline:
                 return
-            engine.run_epoch(
-                evaluations - engine.evaluations, deadline - self.seconds, self.threads
-            )
-            if self._report is not None:
-                self._report(Progress(self.seconds, engine.evaluations, engine.best()))
+            budget = (evaluations - engine.evaluations, deadline - self.seconds)
+            if self._crew is not None and isinstance(engine, _core.Engine):
+                self._crew.run_epoch(engine, *budget)
+            else:
+                engine.run_epoch(*budget, self.threads)
+            if self._watch is not None:
+                self._watch(self)
+
+    def ranking(self, count: int) -> list[list[str]]:
+        """The spellings of the best formulas in all the populations."""
+        if self._crew is not None and isinstance(self.engine, _core.Engine):
+            return self.engine.ranking(count, self._crew.populations(self.seconds_left))
+        return self.engine.ranking(count)
 
     def seed(self, guesses: Sequence[Sequence[str]]) -> None:
         """Repair the guesses, and start new populations partly from them."""
@@ -113,7 +150,4 @@ class Search:
     def finish(self, hurried: bool = False) -> Findings:
         seconds = FINISHING_SECONDS if hurried else max(self.seconds_left, FINISHING_SECONDS)
         front, leaders = self.engine.front(seconds, self.threads)
-        rows = (
-            self.engine.rows if isinstance(self.engine, _core.Engine) else range(len(self.data.y))
-        )
-        return Findings(front, leaders, np.sort(rows), hurried)
+        return Findings(front, leaders, np.sort(self._rows), hurried)

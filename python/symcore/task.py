@@ -23,6 +23,7 @@ def make_task(data: Dataset, options: Options) -> _core.Task:
         options.settings.without,
         options.nestings(),
     )
+    task.left_out = data.left_out
     if options.loss != "auto" or data.unit_error is not None:
         task.set_noise(relative=options.loss == "relative")
     if data.units is not None:

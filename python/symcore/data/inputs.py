@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from symcore.arrays import Dataset, as_array, as_dataset, as_table, column_names
+from symcore.arrays import Dataset, as_array, as_table, column_names, with_target
 from symcore.data.units import Units, read_headers, read_target
 from symcore.model import Labels
 
@@ -26,7 +26,7 @@ def gather(
     reads_units: bool = True,
     **rest: Any,
 ) -> tuple[list[Dataset], Labels]:
-    """`rest` goes to `as_dataset`. Units that are not given are read from headers, if those of the
+    """`rest` goes to `with_target`. Units that are not given are read from headers, if those of the
     inputs have any."""
     headers = headers or column_names(X)
     table, names = as_table(X, headers if names is None else list(names))
@@ -55,10 +55,10 @@ def gather(
         raise ValueError(f"y_err must have the shape of y, {values.shape}, not {errors.shape}")
     datasets = [
         replace(
-            as_dataset(
+            with_target(
                 table,
+                names,
                 values[:, k] if several else values,
-                names=names,
                 y_err=errors[:, k] if errors is not None and count > 1 else y_err,
                 **rest,
             ),

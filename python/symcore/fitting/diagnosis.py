@@ -8,6 +8,7 @@ import numpy as np
 
 from symcore import _core
 from symcore.arrays import Array, Dataset
+from symcore.fitting.dependence import sort_into_bins, trend_scores
 from symcore.fitting.estimates import Estimates
 
 PROBES = 2048
@@ -83,32 +84,16 @@ def _structure(estimates: Estimates, sample: Dataset) -> list[str]:
     ):
         return []
     signs = np.sign(residuals - np.median(residuals))
-    signs -= signs.mean()
-    columns = dict(zip(map(repr, sample.names[:MOST_COLUMNS]), sample.X.T, strict=False))
-    scores = {
-        name: _trend_score(column, signs)
-        for name, column in (columns | {"the prediction": predicted}).items()
-    }
-    worst = max(scores, key=lambda name: scores[name])
+    names = [*map(repr, sample.names[:MOST_COLUMNS]), "the prediction"]
+    columns = np.vstack([sample.X.T[:MOST_COLUMNS], predicted])
+    scores = trend_scores(sort_into_bins(columns, min(MOST_BINS, len(signs) // 10)), signs)
+    worst = int(scores.argmax())
     findings = []
     if scores[worst] > CLEAR:
-        findings.append(f"The residuals vary with {worst}, so the formula misses something.")
+        findings.append(f"The residuals vary with {names[worst]}, so the formula misses something.")
     if estimates.correlation > CLEAR / math.sqrt(len(residuals)):
         findings.append(
             f"Each residual is correlated with the next ({estimates.correlation:.2f})."
             " The constants' errors allow for it."
         )
     return findings
-
-
-def _trend_score(column: Array, signs: Array) -> float:
-    """A chi-squared test on bins of the column, as a normal score (Wilson and Hilferty, 1931)."""
-    wanted = min(MOST_BINS, len(column) // 10)
-    bins = np.searchsorted(np.sort(column)[np.arange(1, wanted) * len(column) // wanted], column)
-    counts = np.bincount(bins)
-    freedom = np.count_nonzero(counts) - 1
-    if freedom == 0 or not signs.any():
-        return 0
-    statistic = (np.bincount(bins, signs) ** 2 / np.maximum(counts, 1)).sum() / np.mean(signs**2)
-    variance = 2 / (9 * freedom)
-    return float(((statistic / freedom) ** (1 / 3) - 1 + variance) / math.sqrt(variance))

@@ -12,14 +12,14 @@ from symcore.arrays import Dataset
 from symcore.expression import Expression
 from symcore.fitting.fit import Fit, fit_constants
 from symcore.fitting.losses import Loss
-from symcore.fitting.rounds import Outcome, Rounds, distinct_fits
+from symcore.fitting.rounds import Outcome, Rounds
 from symcore.options import LARGEST_MAXSIZE, Options
 from symcore.search import Search
 
 TRIAL_SHARES = (0.03, 0.04, 0.06, 0.1)
 TRIAL_ROWS = 2000
 SETTLED_SHARE = 0.003  # of the rows, whose weight may still change much
-INCONSISTENT_LENGTH = 24  # nats, for a guess that goes against the units
+
 CLEARLY_SHORTER = 2  # nats
 GUESSES_KEPT = 8  # from one round for the next
 
@@ -29,9 +29,7 @@ def search_once(
 ) -> Outcome:
     """`guesses` are the user's. They and the `earlier` formulas are offered to the search."""
     ranked = _fit_guesses(guesses, data, rounds)
-    findings = rounds.search(data, 1, [*guesses, *earlier])
-    rows = data if len(findings.rows) == len(data.y) else data.take(findings.rows)
-    return Outcome(distinct_fits(findings), rows, ranked)
+    return replace(rounds.search(data, 1, [*guesses, *earlier]), guesses=ranked)
 
 
 def search_reweighted(
@@ -46,8 +44,8 @@ def search_reweighted(
     )
     earlier = list(earlier)
     for share in TRIAL_SHARES:
-        sample = thin_out(data.reweighted(weights), TRIAL_ROWS)
-        fits = distinct_fits(rounds.search(sample, share, [*guesses, *earlier], True))
+        sample = data.reweighted(weights).thinned(TRIAL_ROWS)
+        fits = rounds.search(sample, share, [*guesses, *earlier], True).fits
         earlier += [fit.expression for fit in fits[:GUESSES_KEPT]]
         predicted = next(
             (each for fit in fits if np.isfinite(each := fit.predict(data)).all()), None
@@ -61,10 +59,10 @@ def search_reweighted(
         outcome = Outcome(fits, data)
     else:
         outcome = search_once(
-            thin_out(data.reweighted(weights)), rounds, guesses, earlier[-3 * GUESSES_KEPT :]
+            data.reweighted(weights).thinned(), rounds, guesses, earlier[-3 * GUESSES_KEPT :]
         )
 
-    rows = thin_out(data)
+    rows = data.thinned()
 
     def refit(fit: Fit) -> Fit:
         return replace(fit_constants(replace(fit, loss=loss), rows, steps=30), length=fit.length)
@@ -86,17 +84,6 @@ def with_likelier_noise(outcome: Outcome, rounds: Rounds) -> Outcome:
     return replace(
         outcome, fits=[*relative, *fits[len(relative) :]], guesses=list(map(refit, outcome.guesses))
     )
-
-
-def thin_out(data: Dataset, most: int = 10_000) -> Dataset:
-    """A random sample of its rows, in their order, with some of every group."""
-    if len(data.y) <= most:
-        return data
-    shares = np.full(len(data.y), most / len(data.y))
-    if data.groups is not None:
-        counts = np.bincount(data.groups.codes)
-        shares = np.maximum(shares, min(most / len(counts), 100) / counts[data.groups.codes])
-    return data.take(np.random.default_rng(0).random(len(data.y)) < shares)
 
 
 def _fit_guesses(guesses: Sequence[Expression], data: Dataset, rounds: Rounds) -> list[Fit]:
@@ -128,6 +115,8 @@ def _fit_guesses(guesses: Sequence[Expression], data: Dataset, rounds: Rounds) -
                 " or has more numbers than they can fix"
             )
         fits.append(
-            replace(Fit.of(fitted), length=fitted.length + (0 if found else INCONSISTENT_LENGTH))
+            replace(
+                Fit.of(fitted), length=fitted.length + (0 if found else _core.INCONSISTENT_LENGTH)
+            )
         )
     return fits

@@ -18,7 +18,7 @@ from symcore.fitting.fit import Fit
 from symcore.fitting.form import Codes, Form
 from symcore.fitting.losses import Loss
 
-REDUNDANT = 1e-7  # a singular value, against the largest, that finite differences cannot resolve
+REDUNDANT = 1e-7  # a singular value, against the largest, that counts as none
 FEWEST_CORRELATED_ROWS = 20
 CLEAR_CORRELATION = 2.5  # standard errors
 STRONGEST_CORRELATION = 0.99
@@ -61,8 +61,8 @@ class Estimates:
 
     def prediction_errors(self, X: Array, codes: Codes, with_noise: bool) -> Array:
         """Of the formula's value, or `with_noise` of a new measurement."""
-        predicted = self.form.evaluate(self.values, X, codes)
-        errors = _row_lengths(self.form.jacobian(self.values, X, codes) @ self.root)
+        predicted, slopes = self.form.linearise(self.values, X, codes)
+        errors = _row_lengths(slopes @ self.root)
         noise = self.deviation * self.loss.scale(predicted) if with_noise else 0
         return np.where(np.isfinite(predicted), np.hypot(errors, noise), math.nan)
 
@@ -124,12 +124,11 @@ class Estimates:
 def estimate(fit: Fit, sample: Dataset, fitted_rows: int) -> Estimates:
     """From a `sample`, in their order, of the rows that the constants were fitted to."""
     form, loss, rows = fit.form, fit.loss, len(sample.y)
-    predicted = fit.predict(sample)
+    predicted, slopes = form.linearise(fit.values, sample.X, form.codes(sample.groups))
     precision = loss.precision(sample, predicted)
     deviation = loss.deviation(sample, predicted)
     standardised = precision * (sample.y - predicted) / deviation
-    slopes = form.jacobian(fit.values, sample.X, form.codes(sample.groups)) * precision[:, None]
-    basis, root, undetermined = _decompose(slopes)
+    basis, root, undetermined = _decompose(slopes * precision[:, None])
 
     used = float(basis.any(axis=0).sum())
     reduced_chi2 = None
@@ -234,9 +233,10 @@ def _correlation(standardised: Array, constants: float) -> float:
 
 def _overlap(basis: Array, correlation: float) -> Array:
     """B'CB, where C[i, j] = correlation ** |i - j|: the middle of the sandwich estimator."""
-    from scipy.linalg import solve_banded
-
-    recurrence = np.array([[1.0], [-correlation]]).repeat(len(basis), axis=1)
-    half = basis.T @ solve_banded((1, 0), recurrence, basis)
+    smoothed, lag = basis.copy(), 1
+    while lag < len(basis):  # row i becomes the sum over j <= i, by doubling
+        smoothed[lag:] += correlation**lag * smoothed[:-lag]
+        lag *= 2
+    half = basis.T @ smoothed
     overlap: Array = half + half.T - basis.T @ basis
     return overlap

@@ -17,6 +17,7 @@ from symcore.fitting.losses import Loss
 
 Bounds = Mapping[str, tuple[float, float]]
 
+FARTHEST_BEHIND = _core.FARTHEST_BEHIND  # nats, of a formula that is still a rival of the best
 MOST_REWEIGHTINGS = 40
 SETTLED = 1e-9  # a relative change in the constants
 ROUGHLY_SETTLED = 1e-5
@@ -29,19 +30,29 @@ class Fit:
     values: Array
     loss: Loss
     length: float = math.inf  # of its description, in nats
+    rows: int | None = None  # that it was fitted to, if those were more than its outcome's
 
     @classmethod
-    def of(cls, found: _core.Found) -> Fit:
-        return cls(
-            *Form.of(found.expression), Loss(float(found.knee > 0), found.knee), found.length
+    def of(cls, found: _core.Found, names: list[str] | None = None) -> Fit:
+        """In these variables, if the search saw only some."""
+        formula = (
+            found.expression if names is None else _core.substitute(found.expression, {}, names)
         )
+        return cls(*Form.of(formula), Loss(float(found.knee > 0), found.knee), found.length)
+
+    @property
+    def sizes(self) -> Array:
+        """A unit for each constant."""
+        return np.where(self.values == 0, 1, np.abs(self.values))
 
     @cached_property
     def expression(self) -> Expression:
         return self.form.bind(self.values)
 
     def predict(self, data: Dataset) -> Array:
-        return self.form.evaluate(self.values, data.X, self.form.codes(data.groups))
+        inputs = self.form.inputs(self.values, data.X, self.form.codes(data.groups))
+        predicted: Array = _core.evaluate((self.expression,), inputs, 1)[0]
+        return predicted
 
 
 def fit_constants(start: Fit, data: Dataset, bounds: Bounds | None = None, steps: int = 100) -> Fit:
@@ -70,7 +81,7 @@ def _least_squares(fit: Fit, data: Dataset, precision: Array, bounds: Bounds, st
     from scipy.optimize import least_squares
 
     form, codes = fit.form, fit.form.codes(data.groups)
-    units = np.where(fit.values == 0, 1, np.abs(fit.values))
+    units = fit.sizes
     weights = precision / (np.abs(precision * data.y).max() or 1)
     limits = np.array([bounds.get(name, (-math.inf, math.inf)) for name in form.names]).T / units
 
@@ -79,7 +90,7 @@ def _least_squares(fit: Fit, data: Dataset, precision: Array, bounds: Bounds, st
         return np.where(np.abs(errors) < FAR, errors, FAR)
 
     def jacobian(scaled: Array) -> Array:
-        slopes = weights[:, None] * form.jacobian(units * scaled, data.X, codes) * units
+        slopes = weights[:, None] * form.linearise(units * scaled, data.X, codes)[1] * units
         return np.clip(slopes, -FAR, FAR)
 
     is_free = np.isinf(limits).all() and len(data.y) >= len(units)

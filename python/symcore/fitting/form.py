@@ -16,9 +16,6 @@ from symcore.expression import Expression
 
 Codes = NDArray[np.intp] | None
 
-STEP = 1e-6  # a share, for central differences
-MOST_RESCALINGS = 5
-
 
 @dataclass(frozen=True)
 class Form:
@@ -94,45 +91,20 @@ class Form:
         result: Array = _core.evaluate((self.bind(values),), self.inputs(values, X, codes), 1)[0]
         return result
 
-    def jacobian(self, values: Array, X: Array, codes: Codes) -> Array:
-        """(rows, values). A row depends on one group alone, so all groups are moved at once."""
-        predicted = np.nan_to_num(self.evaluate(values, X, codes), posinf=0, neginf=0)
-        wanted = STEP * (np.ptp(predicted) + 1e-3 * np.abs(predicted).max())
-        names = np.array(self.names)
+    def linearise(self, values: Array, X: Array, codes: Codes) -> tuple[Array, Array]:
+        """The formula on each row, and its Jacobian: (rows, values)."""
+        order = self.expression.variables[len(self.variables) :]
+        firsts = np.array([self.names.index(name) for name in order], np.intp)
+        places = np.broadcast_to(firsts, (1 if codes is None else len(X), len(order)))
+        if codes is not None:
+            places = places + np.outer(codes, np.isin(order, self.varying))
+        constants = np.broadcast_to(values[places], (len(X), len(order)))
+        results = _core.differentiate(self.expression, X, constants)
+        if codes is None and order == self.names:
+            return results[0], results[1:].T
         jacobian = np.zeros((len(X), len(values)))
-        for name in (*self.shared, *self.varying):
-            first = int(np.argmax(names == name))
-            column = first if codes is None or name in self.shared else first + codes
-            steps = STEP * np.where(values == 0, 1, np.abs(values)) * (names == name)
-            with np.errstate(all="ignore"):
-                change, steps = self._difference(values, X, codes, steps, wanted)
-                slopes = change / ((values + steps) - (values - steps))[column]
-            jacobian[np.arange(len(X)), column] = np.where(np.isfinite(slopes), slopes, 0)
-        return jacobian
-
-    def _difference(
-        self, values: Array, X: Array, codes: Codes, steps: Array, wanted: float
-    ) -> tuple[Array, Array]:
-        """A constant's own size is a poor guide to its step if it is nearly 0, or a date. So the
-        step is rescaled until it moves the formula by about what is `wanted`."""
-        best = None
-        for _ in range(MOST_RESCALINGS):
-            change = self.evaluate(values + steps, X, codes) - self.evaluate(
-                values - steps, X, codes
-            )
-            ratio = np.abs(change[np.isfinite(change)]).max(initial=0) / wanted
-            if (
-                best is not None
-                and best[0] < 1
-                and not (ratio <= 100 and np.isfinite(change).any())
-            ):
-                break
-            best = (ratio, change, steps)
-            if not (ratio < 1e-3 or ratio > 100):
-                break
-            steps = steps / np.clip(ratio, 1e-4, 1e4)
-        assert best is not None
-        return best[1:]
+        jacobian[np.arange(len(X))[:, None], places] = results[1:].T
+        return results[0], jacobian
 
     def _by_group(self, values: Array) -> Array:
         return values[len(self.shared) :].reshape(len(self.varying), max(len(self.groups), 1)).T

@@ -11,11 +11,11 @@ import numpy as np
 from symcore import _core
 from symcore.arrays import Dataset
 from symcore.expression import Expression
-from symcore.fitting.direct import TRIAL_ROWS, thin_out
+from symcore.fitting.direct import TRIAL_ROWS
 from symcore.fitting.fit import Bounds, Fit, fit_constants
 from symcore.fitting.form import Form
 from symcore.fitting.losses import Loss
-from symcore.fitting.rounds import Outcome, Rounds, distinct_fits
+from symcore.fitting.rounds import Outcome, Rounds
 from symcore.options import Options
 from symcore.search import Search
 
@@ -36,13 +36,13 @@ def share_shape(
     options, codes = rounds.options, data.groups.codes
     loss = Loss.named(options.loss, data.y)
     largest = np.argsort(-np.bincount(codes), kind="stable")[:SEARCHED_GROUPS]
-    screen, rows = thin_out(data, SCREENING_ROWS), thin_out(data)
-    parts = [thin_out(data.take(codes == group), TRIAL_ROWS) for group in largest]
+    screen, rows = data.thinned(SCREENING_ROWS), data.thinned()
+    parts = [data.take(codes == group).thinned(TRIAL_ROWS) for group in largest]
     offered = [*guesses, *earlier]
-    found = distinct_fits(rounds.search(screen, 0.1, offered, is_trial=True))[:SHAPES_PER_SEARCH]
+    found = rounds.search(screen, 0.1, offered, is_trial=True).fits[:SHAPES_PER_SEARCH]
     for done, part in enumerate(parts):
         if not rounds.is_over:
-            fits = distinct_fits(rounds.search(part, SEARCH_SHARE / (len(parts) - done), offered))
+            fits = rounds.search(part, SEARCH_SHARE / (len(parts) - done), offered).fits
             offered += [fit.expression for fit in fits[:4]]
             found += _spread(fits)
 

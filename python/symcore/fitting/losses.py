@@ -41,6 +41,8 @@ class Loss:
         return self.power == 0 and self.tails is None
 
     def scale(self, predicted: Array) -> Array:
+        if self.power == 0:
+            return np.ones_like(predicted)
         scale: Array = (np.abs(predicted) + self.knee) ** self.power
         return scale
 
@@ -52,7 +54,9 @@ class Loss:
         """Of those residuals. Heavy tails do not count."""
         precision = self.precision(data, predicted)
         residuals = np.abs(precision * (data.y - predicted))
-        floor = ROUNDING_ERROR * float(np.median(np.abs(precision * data.y))) or 1e-150
+        few = slice(None, None, 1 + len(data.y) // 64)
+        typical = np.abs(precision[few] * data.y[few])
+        floor = ROUNDING_ERROR * float(np.sort(typical)[len(typical) // 2]) or 1e-150
         if self.tails:
             return max(DEVIATIONS_PER_MEDIAN * float(np.median(residuals)), floor)
         unit = float(residuals.max()) or 1.0

@@ -1,122 +1,118 @@
-"""From a table to its formulas: the one function that the estimator and the command call."""
+"""Fits one target, in whichever way its options call for."""
 
 from __future__ import annotations
 
 import hashlib
 import math
-import time
-from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from symcore import _core
 from symcore.arrays import Dataset
-from symcore.expression import Expression, count_threads
+from symcore.expression import Expression
+from symcore.fitting.all_rows import refit_on_all_rows
 from symcore.fitting.direct import search_once, search_reweighted, with_likelier_noise
 from symcore.fitting.fit import Fit
 from symcore.fitting.form import Form
 from symcore.fitting.groups import check_groups, share_shape
-from symcore.fitting.rounds import LEAST_SECONDS, Outcome, Rounds
+from symcore.fitting.ranking import build_front
+from symcore.fitting.rounds import Outcome, Rounds
+from symcore.fitting.screening import WIDEST
 from symcore.fitting.template import Template
-from symcore.front import Front, Lineage, build_front
+from symcore.front import Front, Lineage
 from symcore.options import Options
-from symcore.search import Progress
 from symcore.task import make_task
 
 USUAL_HOLDOUT = 0.2
 MOST_MERGED_ROWS = 10_000
-
-Report = Callable[[Progress], None] | None
-
-
-class Interrupted(KeyboardInterrupt):
-    """Ctrl-C ended a search. `fronts` has the best that it had found, for each target."""
-
-    def __init__(self, fronts: list[Front]) -> None:
-        super().__init__()
-        self.fronts = fronts
+REWEIGHTED = ("absolute", "huber", "poisson")
+FINISHING_SHARE = 0.4  # of a time limit, at the most
+SECONDS_PER_ROW = 3e-7  # that the last fits and the scores take, on one thread
 
 
-def find_formulas(
-    targets: Sequence[Dataset],
-    options: Options,
-    report: Report = None,
-    earlier: Sequence[Front] = (),
-) -> list[Front]:
-    """A front for each target. They share any time limit. A search goes on from an `earlier` front,
-    none of whose formulas it loses."""
-    if earlier and len(earlier) != len(targets):
-        raise ValueError(f"a warm start needs {len(earlier)} targets, as the last fit had")
-    deadline = time.monotonic() + (options.time_limit or math.inf)
-    fronts: list[Front] = []
-    interrupted = False
-    while len(fronts) < len(targets):
-        own, number = options, len(fronts)
-        if interrupted:
-            own = replace(options, method="gp", time_limit=LEAST_SECONDS)
-        elif options.time_limit is not None:
-            left = (deadline - time.monotonic()) / (len(targets) - number)
-            own = replace(options, time_limit=max(left, LEAST_SECONDS))
-        try:
-            front, was_interrupted = _find_front(
-                targets[number], own, report, earlier[number] if earlier else None
+class Target:
+    def __init__(
+        self, table: Dataset, options: Options, earlier: Front | None, resumes: bool
+    ) -> None:
+        """If it `resumes` an earlier front, what that has spent counts as its own."""
+        lineage = Lineage(options.random_state or 0) if earlier is None else earlier.lineage.next()
+        data, self._held_out = _hold_out(table, options, lineage.holdout_seed)
+        self._data = check_groups(data)
+        self._distinct = _merge_copies(self._data)
+        self.lineage = replace(lineage, fingerprint=_fingerprint(self._data, options))
+        if not resumes:
+            self.lineage = replace(self.lineage, evaluations=0, seconds=0)
+        if options.random_state is not None:  # so that a warm start does not repeat itself
+            options = replace(
+                options, random_state=options.random_state + 1000 * lineage.generation
             )
-            fronts.append(front)
-        except KeyboardInterrupt:  # before this target had a result, so it gets a hurried one
-            if interrupted:
-                raise
-            was_interrupted = True
-        interrupted |= was_interrupted
-    if interrupted:
-        raise Interrupted(fronts)
-    return fronts
+        self.options = options
+        self._old = [] if earlier is None else _carried_over(earlier, self._data, options)
+        self._is_same = self.lineage.fingerprint == lineage.fingerprint
 
-
-def _find_front(
-    data: Dataset, options: Options, report: Report, earlier: Front | None
-) -> tuple[Front, bool]:
-    lineage = Lineage(options.random_state or 0) if earlier is None else earlier.lineage.next()
-    data, held_out = _hold_out(data, options, lineage.holdout_seed)
-    data = check_groups(data)
-    lineage = replace(lineage, fingerprint=_fingerprint(data, options))
-    if options.random_state is not None:  # so that a warm start does not repeat itself
-        options = replace(options, random_state=options.random_state + 1000 * lineage.generation)
-    old = [] if earlier is None else _carried_over(earlier, data, options)
-    rounds = Rounds(options, report)
-    outcome = _search(_merge_copies(data), rounds, [fit.form.bind(fit.values, 0) for fit in old])
-
-    if earlier is not None and earlier.lineage.fingerprint == lineage.fingerprint:
-        outcome.fits += _obedient(old, data, options)  # their descriptions still hold
-    if not outcome.fits:
-        raise ValueError(
-            "no formula that was found is finite and obeys the constraints;"
-            " loosen them, or search longer"
+    def fit(self, rounds: Rounds) -> Front:
+        data, options = self._distinct, rounds.options
+        rounds.reserve = min(
+            FINISHING_SHARE * rounds.seconds_left, SECONDS_PER_ROW * len(data.y) / rounds.threads
         )
-    threads = count_threads(options.n_jobs)
-    (front,) = rounds.each(
-        lambda found: build_front(found, data, held_out, lineage, threads), [outcome]
-    )
-    return front, rounds.interrupted
+        make_task(data, options)  # which checks the options against the columns
+        guesses = [_read_guess(text, data, options) for text in options.guesses or ()]
+        earlier = [fit.form.bind(fit.values, 0) for fit in self._old]
+        if options.template is not None:
+            if guesses:
+                raise ValueError("a template is fitted in place of guesses; give one or the other")
+            outcome = Template(data, rounds).fill(self.lineage.fillings if self._is_same else ())
+        elif data.groups is not None:
+            outcome = share_shape(data, rounds, guesses, earlier)
+        elif options.loss in REWEIGHTED:
+            outcome = search_reweighted(data, rounds, guesses, earlier)
+        else:
+            outcome = search_once(data, rounds, guesses, earlier)
+        if (
+            not self._is_direct
+            and options.loss == "auto"
+            and data.unit_error is None
+            and outcome.fits
+        ):
+            outcome = with_likelier_noise(outcome, rounds)
+        outcome = refit_on_all_rows(outcome, data, rounds)
+        return rounds.each(lambda found: self.front(found, rounds), [outcome])[0]
 
+    def front(self, outcome: Outcome, rounds: Rounds, is_interim: bool = False) -> Front:
+        """The outcome may be one from the middle of the work."""
+        data, options = self._data, self.options
+        fits = outcome.fits if self._is_direct else _obedient(outcome.fits, data, options)
+        is_draft = is_interim and not (self._is_direct and len(data.names) <= WIDEST)
+        if self._is_same and not self.lineage.is_draft:  # their descriptions still hold
+            old = _obedient(self._old, data, options)
+            fits, is_draft = (old, False) if is_draft and old else ([*fits, *old], is_draft)
+        if not fits:
+            raise ValueError(
+                "no formula that was found is finite and obeys the constraints;"
+                " loosen them, or search longer"
+            )
+        lineage = replace(
+            self.lineage,
+            evaluations=self.lineage.evaluations + rounds.evaluations,
+            seconds=self.lineage.seconds + rounds.seconds,
+            is_draft=is_draft,
+            fillings=outcome.fillings,
+        )
+        seconds = 0 if is_interim else rounds.seconds_left
+        return build_front(
+            replace(outcome, fits=fits), data, self._held_out, lineage, rounds.threads, seconds
+        )
 
-def _search(data: Dataset, rounds: Rounds, earlier: list[Expression]) -> Outcome:
-    options = rounds.options
-    make_task(data, options)  # which checks the options against the columns
-    guesses = [_read_guess(text, data, options) for text in options.guesses or ()]
-    if options.template is not None:
-        if guesses:
-            raise ValueError("a template is fitted in place of guesses; give one or the other")
-        outcome = Template(data, rounds).fill()
-    elif data.groups is not None:
-        outcome = share_shape(data, rounds, guesses, earlier)
-    elif options.loss in ("absolute", "huber", "poisson"):
-        outcome = search_reweighted(data, rounds, guesses, earlier)
-    else:
-        return search_once(data, rounds, guesses, earlier)
-    if options.loss == "auto" and data.unit_error is None and outcome.fits:
-        outcome = with_likelier_noise(outcome, rounds)
-    return replace(outcome, fits=_obedient(outcome.fits, data, options))
+    @property
+    def _is_direct(self) -> bool:
+        """Whether its formulas are the engine's own."""
+        options = self.options
+        return (
+            options.template is None
+            and self._data.groups is None
+            and options.loss not in REWEIGHTED
+        )
 
 
 def _obedient(fits: list[Fit], data: Dataset, options: Options) -> list[Fit]:
@@ -134,14 +130,15 @@ def _obedient(fits: list[Fit], data: Dataset, options: Options) -> list[Fit]:
 
 
 def _fingerprint(data: Dataset, options: Options) -> str:
-    """Of all that a description length depends on. X is only sampled, since it may be huge."""
-    with np.errstate(all="ignore"):
-        arrays = [data.y, data.X[:: 1 + len(data.y) // 1000], data.X.sum(), data.weights]
+    """Of all that a description length depends on. A long table is summed, and only sampled."""
+    few = data.take(slice(None, None, 1 + len(data.y) // 1000))
     digest = hashlib.sha256(
         repr([options.loss, options.template, options.constants, data.units]).encode()
     )
-    for array in (*arrays, data.groups and data.groups.codes):
+    for array in (few.X, few.y, few.weights, few.groups and few.groups.codes):
         digest.update(b"" if array is None else np.ascontiguousarray(array).data)
+    for array in (data.X, data.y, data.weights):
+        digest.update(b"" if array is None else array.view(np.uint64).sum().tobytes())
     return digest.hexdigest()[:16]
 
 

@@ -19,12 +19,11 @@ import numpy as np
 from symcore import _core
 from symcore.arrays import Array, Dataset
 from symcore.expression import Expression
-from symcore.fitting.direct import thin_out
 from symcore.fitting.fit import Fit, fit_constants
 from symcore.fitting.form import Form, fresh_names
 from symcore.fitting.groups import share_constants, with_varying
 from symcore.fitting.losses import Loss
-from symcore.fitting.rounds import Outcome, Rounds, distinct_fits
+from symcore.fitting.rounds import Outcome, Rounds
 from symcore.task import as_bounds, find_name
 
 STARTS = 40
@@ -92,10 +91,13 @@ class Template:
         }
         self._free = {name: each for name, each in constants.items() if each.fixed is None}
         self._bounds = {name: as_bounds(each.bounds, name) for name, each in self._free.items()}
-        self._rows = thin_out(data)
-        self._sample = thin_out(data, SEARCH_ROWS if self._holes else SCREENING_ROWS)
+        self._earlier: dict[str, str] = {}
+        self._rows = data.thinned()
+        self._sample = data.thinned(SEARCH_ROWS if self._holes else SCREENING_ROWS)
 
-    def fill(self) -> Outcome:
+    def fill(self, earlier: Sequence[str] = ()) -> Outcome:
+        """`earlier` are the fillings of a fit before this one."""
+        self._earlier = dict(zip(self._holes, earlier, strict=False))
         rounds, found = self._rounds, [self._start()]
         for turn, share in enumerate(ROUND_SHARES if self._holes else ()):
             before = _best(found)
@@ -115,7 +117,19 @@ class Template:
                 fit = share_constants(fit, self._sample, self._bounds, kept)
             return fit_constants(fit, self._rows, self._bounds)
 
-        return Outcome(rounds.each(finish, fits), self._rows, bounds=self._bounds)
+        return replace(self._outcome(found), fits=rounds.each(finish, fits), rows=self._rows)
+
+    def _outcome(self, found: list[Filled]) -> Outcome:
+        fillings = [str(self._function(_best(found), hole)) for hole in self._holes]
+        return Outcome([each.fit for each in found], self._sample, [], self._bounds, fillings)
+
+    def _function(self, filled: Filled, hole: str) -> Expression:
+        """With numbers: those of the first group, if they vary."""
+        fit, function = filled.fit, filled.functions[hole]
+        own = Form(
+            function.expression, tuple(function.expression.variables[len(self._holes[hole]) :])
+        )
+        return own.bind(fit.values[[fit.form.names.index(name) for name in function.shared]])
 
     def _start(self) -> Filled:
         """Each open function starts as a constant."""
@@ -124,7 +138,7 @@ class Template:
             for hole in self._holes
         }
         form, functions = self._compose(functions)
-        screen = thin_out(self._sample, SCREENING_ROWS)
+        screen = self._sample.thinned(SCREENING_ROWS)
         random = np.random.default_rng(0)
         sizes = [
             1.0,
@@ -142,7 +156,10 @@ class Template:
                 predicted = start.predict(screen)
                 if math.isfinite(misfit := float(np.abs(predicted - screen.y).mean())):
                     starts.append((_unlikeness(predicted, screen.y), misfit, start))
-            if len(starts) == STARTS * min(len(form.shared), 5) or (starts and not form.shared):
+            enough = (
+                1 if self._rounds.is_late or not form.shared else STARTS * min(len(form.shared), 5)
+            )
+            if len(starts) >= enough:
                 break
         if not starts:
             raise ValueError("the template is not finite on every row; give its constants starts")
@@ -153,7 +170,9 @@ class Template:
             *sorted(starts, key=lambda each: each[1])[: STARTS_FITTED // 2],
         ]
         best = min(
-            (fit_constants(start, screen, self._bounds, steps) for _, _, start in tried),
+            self._rounds.each(
+                lambda each: fit_constants(each[2], screen, self._bounds, steps), tried
+            ),
             key=lambda fit: fit.length,
         )
         return Filled(
@@ -257,11 +276,9 @@ class Template:
         if (table := self._working_table(filled, hole)) is None:
             return []
         old = dict(zip(filled.fit.form.labels, filled.fit.values, strict=True))
-        function = filled.functions[hole]
-        current = Form(
-            function.expression, tuple(function.expression.variables[len(table.names) :])
-        )
-        guess = current.bind(np.array([old[name] for name in function.shared]))
+        guesses = [self._function(filled, hole)]
+        if hole in self._earlier:
+            guesses.append(Expression.parse(self._earlier[hole], table.names, self._body.operators))
         options = replace(
             self._rounds.options,
             loss="squared",
@@ -284,8 +301,11 @@ class Template:
             start = Fit(form, np.array([starts[label] for label in form.labels]), self._loss)
             return Filled(fit_constants(start, self._sample, self._bounds, 30), functions)
 
-        findings = self._rounds.search(table, share, [guess], is_trial, options)
-        return self._rounds.each(try_filling, distinct_fits(findings)[:FILLINGS_TRIED])
+        def so_far(found: Outcome) -> Outcome:
+            return self._outcome([filled, *map(try_filling, found.fits[:1])])
+
+        found = self._rounds.search(table, share, guesses, is_trial, options, so_far)
+        return self._rounds.each(try_filling, found.fits[:FILLINGS_TRIED])
 
 
 def _best(found: list[Filled]) -> Filled:

@@ -17,6 +17,6 @@ def dpo(search: Search) -> None:
     adviser.advise()
     for beta in settings.betas:
         search.run(epochs, share=1 / (settings.cycles + 1), least=epochs)
-        ranking = search.engine.ranking(RANKED)
+        ranking = search.ranking(RANKED)
         adviser.advise(lambda guide: guide.prefer(*guide.pairs(ranking), beta))  # noqa: B023
     search.run(least=epochs)

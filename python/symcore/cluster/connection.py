@@ -1,0 +1,35 @@
+"""Reaches a cluster from what the user gives for one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+Client = Any
+"""A `distributed.Client`, which need not be installed."""
+
+POLL_SECONDS = 0.1  # between looks at anything else, while waiting for a worker
+CONNECT_SECONDS = 10
+
+
+@contextmanager
+def connect(given: Client | str | None) -> Iterator[Client | None]:
+    """A client that is opened here, from a scheduler's address, is closed here too."""
+    if given is None:
+        yield None
+        return
+    try:
+        import distributed
+    except ImportError:
+        raise ValueError("a cluster needs Dask: install symcore with its extra, [dask]") from None
+    with ExitStack() as stack:
+        client = given
+        if isinstance(given, str):
+            opened = distributed.Client(given, timeout=CONNECT_SECONDS, set_as_default=False)
+            client = stack.enter_context(opened)
+        if not isinstance(client, distributed.Client):
+            raise TypeError(f"client must be a Dask Client or a scheduler's address, not {given!r}")
+        if not client.nthreads():
+            raise ValueError("the cluster has no workers yet; call client.wait_for_workers first")
+        yield client
