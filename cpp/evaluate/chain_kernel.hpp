@@ -20,14 +20,13 @@ XSIMD_INLINE void run_tile(const ChainInputs<T>& chain, std::size_t first, std::
         return (operand.is_input ? chain.inputs : chain.values) + operand.index * chain.stride +
                first;
     };
-    Vector value[]{(static_cast<void>(k), Vector(0))...};  // NOLINT(modernize-avoid-c-arrays)
+    const T* start = column(chain.links->start);
+    Vector value[]{Vector::load_aligned(start + k * size)...};  // NOLINT(modernize-avoid-c-arrays)
     for (const ChainLink* link = chain.links; link != chain.links + chain.count; ++link) {
         if (link->restarts) {
-            if (link != chain.links) {
-                T* const kept = chain.values + link[-1].out * chain.stride + first;
-                (value[k].store_aligned(kept + k * size), ...);
-            }
-            const T* const start = column(link->start);
+            T* const kept = chain.values + link[-1].out * chain.stride + first;
+            (value[k].store_aligned(kept + k * size), ...);
+            start = column(link->start);
             ((value[k] = Vector::load_aligned(start + k * size)), ...);
         }
         const T* const other = column(link->other);
@@ -62,7 +61,12 @@ XSIMD_INLINE void run_tile(const ChainInputs<T>& chain, std::size_t first, std::
         }
         // clang-format on
     }
-    ((first + k * size < rows ? value[k].store_unaligned(out + first + k * size) : void()), ...);
+    if (first + sizeof...(k) * size <= rows) {
+        (value[k].store_unaligned(out + first + k * size), ...);
+    } else {
+        ((first + k * size < rows ? value[k].store_unaligned(out + first + k * size) : void()),
+         ...);
+    }
 }
 
 template <class T>

@@ -158,8 +158,8 @@ XSIMD_INLINE Lanes<T> wave(Lanes<T> x) {
     }
     const auto sign = bits(rounded) << (8 * sizeof(T) - 1);
     const Lanes<T> result = xsimd::bitwise_cast<T>(bits(xsimd::fma(series * square, r, r)) ^ sign);
-    const Lanes<T> one(1);  // which rounding must not pass, or asin(sin(x)) could be NaN
-    return xsimd::select(xsimd::abs(result) > one, xsimd::copysign(one, result), result);
+    // Rounding must not pass 1, or asin(sin(x)) could be NaN. Both bounds keep a NaN.
+    return xsimd::min(xsimd::max(result, Lanes<T>(-1)), Lanes<T>(1));
 }
 
 }  // namespace symcore::SYMCORE_INSTRUCTION_SET

@@ -46,6 +46,16 @@ bool are_finite(const TableView<T>& table, std::size_t first, std::size_t rows) 
     return true;
 }
 
+/// Even for results: stores leave in order, so one that waits for memory holds up all the others.
+template <class T>
+void prefetch([[maybe_unused]] const T* values, [[maybe_unused]] std::size_t count) {
+#ifdef __GNUC__
+    for (std::size_t k = 0; k < count; k += padded<T>(1)) {
+        __builtin_prefetch(values + k, 0, 2);
+    }
+#endif
+}
+
 template <class T>
 struct Worker {
     Interpreter<T> interpreter;
@@ -110,9 +120,16 @@ bool evaluate(std::span<const Program* const> programs, const TableView<T>& tabl
             }
             for (const std::size_t column : worker.columns) {
                 table.load(column, first, rows, worker.inputs[column]);
+                if (table.row_stride == 1 && first + 2 * block <= table.rows) {
+                    prefetch(&table(first + block, column), block);
+                }
             }
             for (std::size_t k = 0; k < group.size(); ++k) {
-                worker.run(*group[k], rows, out + (first_program + k) * table.rows + first);
+                T* const values = out + (first_program + k) * table.rows + first;
+                if (k + 1 < group.size()) {
+                    prefetch(values + table.rows, rows);
+                }
+                worker.run(*group[k], rows, values);
             }
         }
     });

@@ -195,7 +195,7 @@ std::optional<ChainLink> as_link(const Instruction& step, const ChainLink* befor
                    .start = is_reversed ? step.right : step.left,
                    .other = is_reversed ? step.left : step.right,
                    .out = step.out};
-    link.restarts = !is_running(link.start);
+    link.restarts = before != nullptr && !is_running(link.start);
     if (step.op == Op::pow && step.layout == Layout::scalar_right && step.scalar == 2) {
         link.move = Move::square;
         return link;

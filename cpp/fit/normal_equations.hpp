@@ -30,8 +30,6 @@ public:
     void invert(std::vector<double>& inverse) const;
 
 private:
-    /// After `factor`: solves for the right-hand side `x`, in place.
-    void substitute(double* x) const;
     std::size_t size_ = 0;
     double damping_ = 0;
     std::vector<double> gram_;
