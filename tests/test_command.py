@@ -170,6 +170,10 @@ def test_a_time_series_gives_a_system_that_can_be_simulated(tmp_path):
         ("--unit=v=furlongs per fortnite", "cannot read the unit"),
         ("--require=w", "names 'w'"),
         ("--series=v", "--series needs --time"),
+        ("--columns=vv", "the nearest is 'v'"),
+        ("--decimal=dot", "point or comma"),
+        ("--delimiter=ab", "--delimiter takes"),
+        ("--sheet=one", "is for workbooks"),
         ("--constant=A=1", "there is none"),
         ("--define=f(x) = x + y", "unknown variable 'y'"),
     ],
@@ -178,3 +182,41 @@ def test_a_bad_option_is_explained(file, option, cause):
     result = symcore("fit", file, option)
     assert result.exit_code == 2
     assert cause in result.stderr
+
+
+def test_standard_input_is_read_only_when_asked_for(tmp_path):
+    model, options = str(tmp_path / "law.json"), ["--json", "--method=gp", "--max-evals=20000"]
+    table = "d;t;v\nm;s;m/s\n1,5;3;0,5\n4;2;2\n9;6;1,5\n1;4;0,25\n7;2;3,5\n3;1;3\n"
+    fitted = CliRunner().invoke(app, ["fit", "-", "--save", model, *options], input=table)
+    assert json.loads(fitted.stdout)["formula"] == "d/t"
+    assert SymbolicRegressor.load(model).predict(pd.DataFrame({"d [m]": [6], "t [s]": [3]})) == 2
+
+    parquet = pd.DataFrame({"t": [2, 0, 4], "d": [5, 1, 2], "junk": "x"}).to_parquet()
+    assert (
+        CliRunner().invoke(app, ["predict", model, "-"], input=parquet).stdout
+        == 'v\n2.5\n""\n0.5\n'
+    )
+    unasked = CliRunner().invoke(app, ["fit", *options], input=table)
+    assert json.loads(unasked.stdout)["target"] == "period"
+
+
+def test_predict_takes_unnamed_columns_in_the_order_given(file, tmp_path):
+    fit_json(file, "--save", tmp_path / "law.json")
+    np.save(tmp_path / "new.npy", [[2, 3], [4, 2]])
+    command = ["predict", tmp_path / "law.json", tmp_path / "new.npy"]
+    assert "--columns" in symcore(*command).stderr
+    assert symcore(*command, "--columns=x1,x0").stdout == "r\n4.5\n1.0\n"
+
+
+def test_a_name_is_not_run_by_a_spreadsheet(tmp_path, X):
+    file = write(tmp_path / "data.csv", a=X[:, 0], **{"=1+1": X[:, 0] ** 2})
+    fit_json(file, "--save", tmp_path / "law.json")
+    assert symcore("predict", tmp_path / "law.json", file).stdout.startswith("'=1+1\n")
+
+
+def test_a_small_csv_file_loads_no_heavy_library(file):
+    command = [sys.executable, "-X", "importtime", "-m", "symcore.run", file, "--method=gp"]
+    report = subprocess.run(command, capture_output=True, check=True, text=True).stderr
+    loaded = {line.rpartition("|")[2].strip() for line in report.splitlines()}
+    assert "numpy" in loaded
+    assert not loaded & {"pandas", "pint", "pyarrow", "scipy", "sklearn", "sympy", "torch"}

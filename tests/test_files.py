@@ -1,93 +1,360 @@
-import pytest
+import datetime
+import io
+import itertools
+import sys
+import zipfile
 
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from symcore.data.delimited import Lines, Splitter, TextFile
+from symcore.data.sheet import Dialect
 from symcore.data.table import read_table
 
 CLEAN = "größe,t,y\n1.5,2,3\n2.5,4,10\n"
+VALUES = [[1.5, 2, 3], [2.5, 4, 10]]
+HEADER, BODY = CLEAN.split("\n", 1)
+LONG = 12_000  # rows: more than the sample, and several blocks
 
 
-def read(folder):
-    return read_table(folder / "data.csv")
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "data"
 
 
-def target_of(table):
-    (values,) = table.targets.values()
-    return values.tolist()
+@pytest.fixture
+def read(path):
+    def read(content, targets=None, columns=None, labels=None, **dialect):
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_table(path, targets, None, labels, columns, Dialect(**dialect))
+
+    return read
+
+
+def names(table):
+    return table.inputs + table.targets
+
+
+def values(table):
+    return np.hstack([table.X, table.Y]).tolist()
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(content := io.BytesIO())
+    return content.getvalue()
+
+
+def npy(array):
+    np.save(content := io.BytesIO(), array)
+    return content.getvalue()
+
+
+ROWS = [HEADER.split(","), *VALUES]
+FRAME = pd.DataFrame(VALUES, columns=ROWS[0])
+SAVED_FORMS = {
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "UTF-16": CLEAN.encode("utf-16"),
+    "Windows-1252": CLEAN.encode("cp1252"),
+    "decomposed accents": CLEAN.replace("ö", "o\u0308"),
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "no last line end": CLEAN.strip(),
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "spaces": CLEAN.replace(",", "   "),
+    "spaces and tabs": " größe\tt y\n 1.5 2\t3 \n2.5\t\t4  10\n",
+    "aligning tabs": "größe\tt\ty\n1.5\t\t2\t3\n2.5\t\t4\t\t10\n",
+    "spaces around values": CLEAN.replace(",", " , "),
+    "semicolons": CLEAN.replace(",", ";"),
+    "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "tabs and decimal commas": CLEAN.replace(",", "\t").replace(".", ","),
+    "spaces and decimal commas": CLEAN.replace(",", " ").replace(".", ","),
+    "quoted decimal commas": f'{HEADER}\n"1,5",2,3\n"2,5",4,10\n',
+    "comments": f'# a 5" comment\n\n{HEADER}\n1.5,2,3\n# 7,8,9\n2.5,4,10\n#end\n',
+    "a title": f"Run 7, on the roof\n\n{CLEAN}",
+    "a title as wide as the table": f"Report,,\n,,\nDate,2024-01-05,\nTemperature,25,\n{CLEAN}",
+    "a title over spaces": "My first run\n" + CLEAN.replace(",", " "),
+    "groups over the names": f"Inputs,,Result\n{CLEAN}",
+    "Excel's sep line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "a code fence": f"```csv\n{CLEAN}```\n",
+    "savetxt's header": f"# {CLEAN}",
+    "savetxt's header over spaces": "# from the lab\n# " + CLEAN.replace(",", " "),
+    "a header with spaces over commas": f"# größe t y\n{BODY}",
+    "a header right after the mark": f"#{CLEAN}",
+    "dashes for units": f"{HEADER}\n-,-,-\n{BODY}",
+    "empty rows": f"\n{HEADER}\n\n1.5,2,3\n,,\n  \n2.5,4,10\n,,\n\n",
+    "empty columns": ",größe,,t,y,\n,1.5,,2,3,\n,2.5,,4,10,\n",
+    "a delimiter after each row": f"{HEADER}\n1.5,2,3,\n2.5,4,10,\n",
+    "pandas' index": FRAME.to_csv(),
+    "pandas' index, saved twice": FRAME.to_csv(index_label="Unnamed: 0"),
+    "R's row names": '"größe" "t" "y"\n"a" 1.5 2 3\n"b" 2.5 4 10\n',
+    "totals": f"run,{HEADER}\na,1.5,2,3\nb,2.5,4,10\nTotal,4,6,13\nSource: ours\n",
+    "Fortran's exponents": f"{HEADER}\n0.15D+01,2.d0,3\n25D-1,4,1.0E+01\n",
+    "xlsx": workbook(data=ROWS),
+    "xlsx, off the corner": workbook(data=[[], ["Title"], [], *([None, *row] for row in ROWS)]),
+    "xlsx, numbers as text": workbook(data=[ROWS[0], ["1,5", "2", 3], [2.5, " 4 ", 10]]),
+    "xlsx, with notes": workbook(notes=[["Version", 3], ["By", "us"]], data=ROWS, empty=[]),
+    "Parquet": FRAME.to_parquet(),
+    "Parquet, with an index": FRAME.set_axis([7, 3]).to_parquet(),
+    "Parquet, with an input as its index": FRAME.set_index("größe").to_parquet(),
+    "structured npy": npy(FRAME.to_records(index=False)),
+}
+
+
+@pytest.mark.parametrize("form", SAVED_FORMS)
+def test_a_file_as_people_save_it_reads_like_a_clean_one(read, form):
+    table = read(SAVED_FORMS[form])
+    assert (names(table), values(table)) == (["größe", "t", "y"], VALUES)
 
 
 @pytest.mark.parametrize(
     "content",
     [
-        CLEAN.encode("utf-8-sig"),
-        CLEAN.encode("utf-16"),
-        CLEAN.encode("cp1252"),
-        CLEAN.replace("\n", "\r\n").encode(),
-        CLEAN.replace("\n", "\r").encode(),
-        CLEAN.replace(",", "\t").encode(),
-        CLEAN.replace(",", "   ").encode(),
-        CLEAN.replace(",", " , ").encode(),
-        CLEAN.replace(",", ";").replace(".", ",").encode(),
-        f"# a comment\n\n{CLEAN},,\n".encode(),
-        ",größe,t,y\n0,1.5,2,3\n1,2.5,4,10\n".encode(),
+        BODY,
+        f"# numbers from our lab\n{BODY}",
+        f"Results\n{BODY}",
+        workbook(data=VALUES),
+        npy(np.array(VALUES)),
+        npy(np.asfortranarray(VALUES, ">f4")),
     ],
+    ids=itertools.count(),
 )
-def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, content):
-    (tmp_path / "data.csv").write_bytes(content)
-    table = read(tmp_path)
-    assert list(table.inputs) == ["größe", "t"]
-    assert (table.X.tolist(), target_of(table)) == ([[1.5, 2], [2.5, 4]], [3, 10])
+def test_columns_without_a_header_are_numbered(read, content):
+    table = read(content)
+    assert (names(table), values(table), table.has_header) == (["x0", "x1", "x2"], VALUES, False)
 
 
 @pytest.mark.parametrize(
-    ("content", "names"),
+    ("content", "inputs"),
     [
         ("id,a,y\n#1,1,2\n# a comment\n#2,3,4\n", ["a"]),
         ("#,y\n1,2\n3,4\n", ["#"]),
         ("0,1\n1,2\n3,4\n", ["0"]),
-        ("1,2\n3,4\n", ["x0"]),
+        ("x,400\n1,2\n3,4\n", ["x"]),
         ("one,1,2\ntwo,3,4\n", ["x1"]),
+        ("Na,K\n1,2\n3,4\n", ["Na"]),
+        ("PAR1,y\n1,2\n3,4\n", ["PAR1"]),
+        ("Operator,Bob\nspeed,height\n1,2\n3,4\n", ["speed"]),
         ('"a; m",y\n1,2\n3,4\n', ["a; m"]),
-        ('note,a,y\n"two\nlines",1,2\nx,3,4\n', ["a"]),
+        ("a (m)  y (s)\n1 2\n3 4\n", ["a (m)"]),
+        ('note,a,y\n"two\nlines, too, or more",1,2\nx,3,4\n', ["a"]),
+        ("note,a,y\nrun 1 of 2 at 5 K,1,2\nrun 2 of 2 at 7 K,3,4\n", ["a"]),
     ],
 )
-def test_no_row_is_taken_for_a_header_or_a_comment(tmp_path, content, names):
-    (tmp_path / "data.csv").write_text(content)
-    table = read(tmp_path)
-    assert (list(table.inputs), table.X.tolist(), target_of(table)) == (names, [[1], [3]], [2, 4])
-
-
-def test_a_unicode_minus_is_a_minus(tmp_path):
-    (tmp_path / "data.csv").write_bytes("a,y\n\u22121.5,2\n".encode())
-    assert read(tmp_path).X.tolist() == [[-1.5]]
-
-
-def test_remarks_at_the_end_are_not_the_target(tmp_path):
-    (tmp_path / "data.csv").write_text("a,y,remarks\n1,2,fine\n3,4,\n")
-    assert list(read(tmp_path).targets) == ["y"]
-
-
-def test_what_is_left_out_is_said(tmp_path):
-    (tmp_path / "data.csv").write_text("planet,a,y\nVenus,1,2\nEarth,,3\nMars,3,4\n")
-    table = read(tmp_path)
-    assert target_of(table) == [2, 4]
-    assert table.notes == [
-        "Left out 'planet': it holds no numbers.",
-        "Left out 1 of 3 rows: they have missing values.",
-    ]
+def test_no_row_is_taken_for_a_header_or_a_comment(read, content, inputs):
+    table = read(content)
+    assert (table.inputs, values(table)) == (inputs, [[1, 2], [3, 4]])
 
 
 @pytest.mark.parametrize(
-    ("content", "cause"),
+    "top", ["d,n,v\nm,1,m/s", "d,n,v\n[m],[1],(m/s)", "# d,n,v\n# m,1,m/s", "d [m],n,v\n,1,m/s"]
+)
+def test_a_row_of_units_joins_the_names(read, top):
+    table = read(f"{top}\n{BODY}")
+    assert (names(table), values(table)) == (["d [m]", "n [1]", "v [m/s]"], VALUES)
+
+
+@pytest.mark.parametrize(
+    ("cells", "dialect", "expected"),
     [
-        ("", "no rows"),
-        ("a,y\n", "a header, but no rows"),
-        ("a,y\n1,2\noops,3\n", "line 3 has 'oops' in column 'a'"),
-        ('a,b,y\n"1,234",1,2\n', "'1,234' in column 'a'"),
-        ("a,y\n1,2\n3\n", "line 3 .* has 1 values"),
-        ("a,a\n1,2\n", "2 columns are named 'a'"),
-        ('a,y,note\n1,2,"5 inch\n3,4,x\n', "line 2 .* quotation mark"),
+        (["\u22121.5", "2e\u22123"], {}, [-1.5, 0.002]),
+        (["\uff11\uff0e\uff15", "+2"], {}, [1.5, 2]),
+        (["1,234.5", "9,378"], {}, [1234.5, 9378]),
+        (["1.070.400", "9.378"], {}, [1070400, 9378]),
+        (["1\u00a0234,5", "12 345"], {}, [1234.5, 12345]),
+        (["1'234.5", "2"], {}, [1234.5, 2]),
+        (["1,234", "0,125"], {}, [1.234, 0.125]),
+        (["1.234", "2.345"], {}, [1.234, 2.345]),
+        (["1,234", "2"], {"decimal": "."}, [1234, 2]),
+        (["1,234", "2"], {"decimal": ","}, [1.234, 2]),
     ],
 )
-def test_a_bad_file_is_explained(tmp_path, content, cause):
-    (tmp_path / "data.csv").write_text(content)
+def test_numbers_are_read_as_they_are_written(read, cells, dialect, expected):
+    table = read("a\ty\n" + "".join(f"{cell}\t7\n" for cell in cells), **dialect)
+    assert table.X[:, 0].tolist() == expected
+
+
+def test_what_is_left_out_is_said(read):
+    table = read(
+        "No.,planet,day,date,a,y,remarks\n1,Venus,2024-01-05,20240105,1,2,fine\n"
+        "2,Earth,2024-01-06,20240106,#DIV/0!,3,5\n3,Mars,2024-01-07,20240107,3,4,late\n"
+    )
+    assert (names(table), values(table)) == (["a", "y"], [[1, 2], [3, 4]])
+    assert table.notes == [
+        "Left out 'No.': row numbers (--columns can bring it back).",
+        "Left out 'planet', 'remarks': text.",
+        "Left out 'day': dates.",
+        "Left out 'date': dates (--columns can bring it back).",
+        "Left out 1 of 3 rows: missing values in 'a'.",
+    ]
+
+
+def test_only_its_name_makes_a_counter_a_row_number(read):
+    rows = "\n1,5,2\n2,7,4\n3,6,8\n"
+    assert read("n,a,y" + rows).inputs == ["n", "a"]
+    assert "Kept 'n'" in read("n,a,y" + rows).notes[0]
+    assert read("index,a,y" + rows).inputs == ["a"]
+    assert read("index,a,y" + rows, columns=["index,a"]).inputs == ["index", "a"]
+    assert read("index,a,y\n1.33,5,2\n1.5,7,4\n").inputs == ["index", "a"]
+    assert read("index,y\n1,2\n2,4\n").inputs == ["index"]
+
+
+def test_names_are_forgiving_and_may_hold_commas(read):
+    content = '"Flow, total",T [K],t,bad,Heat Loss\n1,2,3,x,4\n5,6,7,1,8\n'
+    table = read(content, [" heatloss"], ["T, flow,total", "t"])
+    assert names(table) == ["T [K]", "Flow, total", "t", "Heat Loss"]
+    assert values(table) == [[2, 1, 3, 4], [6, 5, 7, 8]]
+    with pytest.raises(ValueError, match="no column 'heat los'; the nearest is 'Heat Loss'"):
+        read(content, ["heat los"])
+
+
+def test_options_settle_the_layout(read):
+    assert values(read("first,second\na,y\n1,2\n", header=2)) == [[1, 2]]
+    assert names(read("400,500\n1,2\n", header=1)) == ["400", "500"]
+    assert values(read("0,1\n1,2\n", header=0)) == [[0, 1], [1, 2]]
+    assert values(read("a:y\n1:2\n", delimiter=":")) == [[1, 2]]
+
+
+def test_typed_columns_keep_their_kinds(read):
+    frame = pd.DataFrame(
+        {
+            "when": pd.to_datetime(["2024-01-05"] * 3),
+            "run": pd.Categorical(["a", "b", "b"]),
+            "on": [True, False, True],
+            "y": pd.array([1, None, 3], "Int64"),
+        },
+        pd.RangeIndex(10, 16, 2, name="n"),
+    )
+    table = read(frame.to_parquet(), labels={"groups": "run"})
+    assert (names(table), values(table)) == (["n", "on", "y"], [[10, 1, 1], [14, 1, 3]])
+    assert (table.labels, table.notes[0]) == ({"groups": ["a", "b"]}, "Left out 'when': dates.")
+
+
+def test_a_workbooks_dates_are_left_out_and_its_sheet_is_chosen(read):
+    dated = [["when", "a", "y"], *([datetime.date(2024, 1, day), day, 7] for day in (5, 9))]
+    content = workbook(first=ROWS, second=dated)
+    with pytest.raises(ValueError, match="'first', 'second'; choose one with --sheet"):
+        read(content)
+    table = read(content, sheet="Second")
+    assert (values(table), table.notes) == ([[5, 7], [9, 7]], ["Left out 'when': dates."])
+
+
+def test_a_long_file_is_read_by_the_same_rules_to_its_end(read):
+    lines = [f"{k},{k}.5,," for k in range(LONG)]
+    lines[4000:4003] = ["# a pause", '\u22121,1.5D0,"two\nlines",', ",,,"]
+    lines[9000] = "NA,1,,"
+    text = "a,y,remark,\n" + "\n".join(lines)
+    table = read(text)
+    expected = [[k, k + 0.5] for k in range(LONG) if k != 9000]
+    expected[4000:4003] = [[-1, 1.5]]
+    assert (names(table), values(table)) == (["a", "y"], expected)
+    assert table.X.base is table.Y.base
+    for last, cause in [("oops,1,,", "'oops'"), ("1,2,,4", "4 values"), ('"1,234",1,,', "'1,234'")]:
+        with pytest.raises(ValueError, match=f"line {LONG + 3} .*has {cause}"):
+            read(f"{text}\n{last}\n")
+
+
+CELLS = [
+    "1",
+    "-2.5",
+    "2,5",
+    "1e3",
+    " 7 ",
+    '"8"',
+    ' "9"',
+    "nan",
+    "",
+    "1_0",
+    "inf",
+    "#x",
+    '"a;b"',
+    '"',
+]
+
+
+@settings(deadline=None, max_examples=300)
+@given(
+    st.sampled_from(";\t "),
+    st.sampled_from(".,"),
+    st.sampled_from([[], [0]]),
+    st.lists(st.lists(st.sampled_from(CELLS), min_size=2, max_size=3), min_size=1, max_size=2),
+)
+def test_the_fast_path_agrees_with_the_rules(delimiter, mark, labels, rows):
+    top = Lines(f"a{delimiter}y\n1{delimiter}2".encode(), "file")
+    file = TextFile(top, Dialect(delimiter=delimiter, decimal=mark), keeps_empty=False)
+    lines = [delimiter.join(row) for row in rows]
+    if (fast := file._read_plain(lines, [1], labels)) is not None:
+        slow = file.convert(Splitter(lines, delimiter, "file"), [1], labels)
+        np.testing.assert_array_equal(fast.numbers, slow.numbers)
+        assert fast.labels == slow.labels
+
+
+def archive(**parts):
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as file:
+        for name, text in parts.items():
+            file.writestr(name, text)
+    return content.getvalue()
+
+
+BAD_FILES = {
+    "no rows": "",
+    "a header, but no rows": "a,y\n",
+    "line 3 has 'oops' in column 'a'": "a,y\n1,2\noops,3\n",
+    "line 2 has 'oops' in column 'a'": "a,y\noops,3\n1,2\n",
+    "line 3 has 'oops' in column 'y'": workbook(data=[["a", "y"], [1, 2], [3, "oops"]]),
+    "line 2 has '5 km' in column 'a'": "a,b,y\n5 km,1,2\n6 km,3,4\n",
+    "line 3 has '10²'": "a,y\n1,2\n10²,3\n",
+    "line 3 has 'inf'": "a,y\n1,2\ninf,3\n",
+    "row 2 .* infinity in column 'x0'": npy(np.array([[1, 2], [np.inf, 3]])),
+    "line 2 has '1,234' .* 1234 with --decimal point, and 1.234": 'a,b,y\n"1,234",1.5,2\n',
+    "line 2 has '1.234' .* --decimal comma": "a;y\n1.234;2\n",
+    "line 4 has '2.5' .* like 1234,5": "a;y\n1,5;2\n0,5;2\n2.5;3\n",
+    "line 3 .* has 1 values": "a,y\n1,2\n3\n",
+    "2 names, but the rows under it have 3": "a,y\n1,5,2\n2,5,3\n",
+    "2 columns are named 'a'": "a,a\n1,2\n",
+    "line 2 .* quotation mark": 'a,y,note\n1,2,"5 inch\n3,4,x\n',
+    "the target 'y' holds no values": "a,b,y\n1,2,\n",
+    "every row .* missing value, in 'a', 'b'": "a,b,y\n1,,2\n,3,4\n",
+    "is not text": bytes(range(256)) * 4,
+    "UTF-16 with a byte-order mark": CLEAN.encode("utf-16-le"),
+    "is compressed": b"\x1f\x8b\x08",
+    "not a workbook": archive(data="1,2"),
+    "as an xlsx workbook": workbook(data=ROWS)[:-50],
+    "as Parquet": FRAME.to_parquet()[:-50],
+    "pickles, which are never loaded": npy(np.array([[1, None]])),
+    r"the shape \(2, 2, 2\)": npy(np.ones((2, 2, 2))),
+    "single real numbers": npy(np.ones((2, 2), complex)),
+    "10,001 inputs; the limit is 10,000": npy(np.ones((2, 10_002))),
+    "20,001 columns; the limit": "1," * 20_000 + "1\n",
+    "line 2 .* the limit is 1,000,000 characters": "a,y\n" + "1" * 1_000_001,
+    "line 2 .* the limit is 131,072 characters": "a,y\n1," + "x" * 200_000,
+    "the limit is 10,000,000 cells": workbook(data=[[1], *[[]] * 999, {"XFD": 2}]),
+}
+
+
+@pytest.mark.parametrize("cause", BAD_FILES)
+def test_a_bad_file_is_explained(read, cause):
     with pytest.raises(ValueError, match=cause):
-        read(tmp_path)
+        read(BAD_FILES[cause])
+
+
+def test_a_workbook_that_unpacks_past_the_limit_is_refused(read, monkeypatch):
+    monkeypatch.setattr("symcore.data.workbook.MOST_BYTES", 1000)
+    with pytest.raises(ValueError, match="the limit is 1,000"):
+        read(workbook(data=ROWS))
+
+
+def test_parquet_without_its_library_names_the_extra(read, monkeypatch):
+    monkeypatch.setitem(sys.modules, "symcore.data.parquet", None)
+    with pytest.raises(ValueError, match=r"symcore\[parquet\]"):
+        read(SAVED_FORMS["Parquet"])

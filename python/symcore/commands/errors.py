@@ -22,3 +22,6 @@ def short_errors() -> Iterator[None]:
         cause = f"{error.filename}: {error.strerror}" if from_system else error  # type: ignore[union-attr]
         display.say(f"Error: {cause}")
         raise typer.Exit(BAD_INPUT) from None
+    except MemoryError:
+        display.say("Error: there is not enough memory; use fewer rows, or fewer --columns")
+        raise typer.Exit(BAD_INPUT) from None

@@ -3,24 +3,31 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-import numpy as np
 import typer
 
 from symcore import _core, display
 from symcore.arrays import Dataset
 from symcore.commands import spellings
 from symcore.commands.errors import INTERRUPTED, short_errors
-from symcore.data.inputs import gather
-from symcore.data.table import EXAMPLE, Table, read_table
+from symcore.commands.reading import (
+    FILE_HELP,
+    DecimalOption,
+    DelimiterOption,
+    HeaderOption,
+    Parts,
+    Reading,
+    SheetOption,
+    read_datasets,
+)
+from symcore.data.table import EXAMPLE
 from symcore.discovery import Interrupted, find_formulas
-from symcore.dynamics import for_rates, tabulate_rates
+from symcore.dynamics import for_rates
 from symcore.files import require_writable
-from symcore.model import Labels, Model
+from symcore.model import Model
 from symcore.options import (
     DEFAULT_BINARY_OPERATORS,
     DEFAULT_MAXSIZE,
@@ -42,9 +49,12 @@ of_data, of_search, of_law, of_results = (
 
 def fit(
     file: Annotated[
-        Path | None, typer.Argument(help="A CSV file. Without one, a bundled example is used.")
+        Path | None, typer.Argument(help=FILE_HELP, show_default="a bundled example")
     ] = None,
     target: Annotated[Texts, of_data(help="A column to explain.", show_default="the last")] = None,
+    columns: Annotated[
+        Texts, of_data(help='The inputs, such as "a,b".', show_default="all other measurements")
+    ] = None,
     y_err: Annotated[Texts, of_data(help="The column of a target's standard errors.")] = None,
     sample_weight: Annotated[str | None, of_data(help="The column of the rows' weights.")] = None,
     groups: Annotated[
@@ -58,6 +68,10 @@ def fit(
     units: Annotated[bool, of_data(help="Read units from headers.")] = True,
     holdout: Annotated[float | None, of_data(help="The share of the rows to hold out.")] = None,
     holdout_by: Annotated[str | None, of_data(help="Hold out whole groups of this column.")] = None,
+    sheet: SheetOption = None,
+    header: HeaderOption = None,
+    delimiter: DelimiterOption = None,
+    decimal: DecimalOption = None,
     method: Annotated[str, of_search(help="gp, pigp or dpo.")] = DEFAULT_METHOD,
     seed: Annotated[int, of_search(help="The same seed gives the same answer.")] = 0,
     time_limit: Annotated[float | None, of_search(help="The budget, in seconds.")] = None,
@@ -114,35 +128,24 @@ def fit(
         if set(rising or ()) & set(falling or ()):
             raise ValueError("a variable cannot be both --rising and --falling")
         _check_outputs(file, save, report)
-        if time is None and series is None:
-            numbers = {"weight": sample_weight} | {
-                f"error {k}": name for k, name in enumerate(y_err or ())
-            }
-            table = read_table(
-                file or EXAMPLE, target, numbers, {"groups": groups, "batches": holdout_by}
-            )
-            targets, labels = _gather(table, spellings.pairs(unit, "--unit"), units)
-        elif time is None or any([target, y_err, sample_weight, groups, unit, holdout_by]):
-            raise ValueError(
-                "--series needs --time, which takes no other option that names a column"
-            )
-        else:
-            table = read_table(file or EXAMPLE, (), {"time": time}, {"series": series})
-            targets, labels = tabulate_rates(
-                table.numbers["time"], table.X, table.labels.get("series"), list(table.inputs)
-            )
+        if time is not None:
             options = for_rates(options)
         earlier = [] if warm_start is None else Model.read(warm_start).fronts
-        _introduce(file or "A simulated pendulum", table, targets[0], labels)
+        parts = Parts(
+            target, columns, y_err, sample_weight, groups, holdout_by, time, series, unit, units
+        )
+        dialect = spellings.dialect(sheet, header, delimiter, decimal)
+        data = read_datasets(file or EXAMPLE, parts, dialect)
+        _introduce(data if file else data._replace(source="A simulated pendulum"))
 
         interrupted = False
         try:
             with display.show_progress() as progress:
-                fronts = find_formulas(targets, options, progress, earlier)
+                fronts = find_formulas(data.datasets, options, progress, earlier)
         except Interrupted as interrupt:
             fronts, interrupted = interrupt.fronts, True
             display.say("Interrupted. These are the best formulas so far.")
-        _deliver(Model(fronts, labels, options), targets, save, report, as_json)
+        _deliver(Model(fronts, data.labels, options), data.datasets, save, report, as_json)
     if interrupted:
         raise typer.Exit(INTERRUPTED)
 
@@ -151,46 +154,16 @@ def _check_outputs(file: Path | None, save: Path | None, report: Path | None) ->
     for option, path in (("--save", save), ("--report", report)):
         if path is not None:
             require_writable(path)
-            if file is not None and path.exists() and path.samefile(file):
+            if file is not None and file.exists() and path.exists() and path.samefile(file):
                 raise ValueError(f"{option} would overwrite the data in {file}")
     if save is not None and report is not None and save.resolve() == report.resolve():
         raise ValueError("--save and --report name the same file")
 
 
-def _gather(table: Table, units: dict[str, str], reads_units: bool) -> tuple[list[Dataset], Labels]:
-    errors = [values for part, values in table.numbers.items() if part.startswith("error")]
-    if len(errors) not in (0, len(table.targets)):
-        raise ValueError("give --y-err once for each target")
-    several = len(table.targets) > 1
-    stack = np.column_stack if several else np.concatenate
-    target_units = [units.pop(name, None) for name in table.targets]
-    targets, labels = gather(
-        table.X,
-        stack(list(table.targets.values())),
-        headers=list(table.inputs),
-        targets=list(table.targets),
-        y_err=stack(errors) if errors else None,
-        X_units=units if units or any(target_units) else None,
-        y_units=target_units if any(target_units) else None,
-        reads_units=reads_units,
-        sample_weight=table.numbers.get("weight"),
-        groups=table.labels.get("groups"),
-        holdout_by=table.labels.get("batches"),
-    )
-    headers = labels.headers if table.has_header else None
-    return targets, replace(labels, headers=headers, groups=table.headers.get("groups"))
-
-
-def _introduce(source: object, table: Table, data: Dataset, labels: Labels) -> None:
-    display.say(
-        f"{source}: {', '.join(labels.targets)} from {', '.join(data.names)}, {len(table.X)} rows."
-    )
-    for note in table.notes:
-        display.say(note)
-    if labels.X_units and (
-        bare := [name for name, unit in zip(data.names, labels.X_units, strict=True) if not unit]
-    ):
-        display.say(f"Taken as pure numbers, since they have no unit: {', '.join(bare)}.")
+def _introduce(data: Reading) -> None:
+    targets, inputs = ", ".join(data.labels.targets), ", ".join(data.datasets[0].names)
+    for line in (f"{data.source}: {targets} from {inputs}, {data.rows} rows.", *data.notes):
+        display.say(line)
 
 
 def _deliver(

@@ -16,7 +16,16 @@ from symcore import display
 from symcore.arrays import Array, Groups, as_groups
 from symcore.commands import spellings
 from symcore.commands.errors import short_errors
-from symcore.data.sheet import Sheet, read_sheet
+from symcore.commands.reading import (
+    FILE_HELP,
+    DecimalOption,
+    DelimiterOption,
+    HeaderOption,
+    SheetOption,
+)
+from symcore.data.formats import open_sheet
+from symcore.data.names import find_columns, find_name
+from symcore.data.sheet import Sheet
 from symcore.dynamics import System
 from symcore.export.source import LANGUAGES, to_source
 from symcore.fitting.diagnosis import describe_extrapolation
@@ -25,6 +34,7 @@ from symcore.settings import require_choice
 
 FORMATS = (*LANGUAGES, "latex", "latex-table", "sympy")
 MOST_STEPS = 10_000_000
+PRINTED_ROWS = 10_000  # at a time
 
 Saved = Annotated[Path, typer.Argument(help="A model from `symcore fit --save`.")]
 Row = Annotated[
@@ -34,7 +44,7 @@ Row = Annotated[
 
 def predict(
     model: Saved,
-    file: Annotated[Path, typer.Argument(help="A CSV file. Its columns are matched by name.")],
+    file: Annotated[Path, typer.Argument(help=FILE_HELP)],
     index: Row = None,
     std: Annotated[bool, typer.Option("--std", help="Add each value's standard error.")] = False,
     band: Annotated[str | None, typer.Option(help="Add a band: confidence or prediction.")] = None,
@@ -42,31 +52,44 @@ def predict(
     groups: Annotated[
         str | None, typer.Option(help="The column of groups.", show_default="as in fit")
     ] = None,
+    columns: Annotated[
+        list[str] | None,
+        typer.Option(help="The model's inputs, in its order.", show_default="matched by name"),
+    ] = None,
+    sheet: SheetOption = None,
+    header: HeaderOption = None,
+    delimiter: DelimiterOption = None,
+    decimal: DecimalOption = None,
 ) -> None:
     """Print a formula's value for each row of a file, as CSV. It is empty where there is none."""
     with short_errors():
         require_choice("--band", band or "prediction", ("confidence", "prediction"))
-        saved, sheet = Model.read(model), read_sheet(file, keep_empty=True)
+        saved = Model.read(model)
         equations = saved.pick(index)
         used = [each.estimates.form.columns for each in equations]
-        X = _read_inputs(saved, sheet, file, set().union(*used))
-        labels = (
-            _read_groups(sheet, groups or saved.labels.groups)
-            if any(each.estimates.form.varying for each in equations)
-            else None
+        groups = groups or saved.labels.groups
+        if not any(each.estimates.form.varying for each in equations):
+            groups = None
+        elif groups is None:
+            raise ValueError(
+                "this formula has constants for each group; name their column with --groups"
+            )
+        dialect = spellings.dialect(sheet, header, delimiter, decimal)
+        X, labels = _read_inputs(
+            saved, open_sheet(file, dialect, keeps_empty=True), set().union(*used), columns, groups
         )
-        columns = {}
+        results = {}
         for target, front, equation, own in zip(
             saved.labels.targets, saved.fronts, equations, used, strict=True
         ):
             estimates = equation.estimates
             codes = estimates.form.codes(labels)
-            values = columns[target] = estimates.form.evaluate(estimates.values, X, codes)
+            values = results[target] = estimates.form.evaluate(estimates.values, X, codes)
             values[np.isnan(X[:, own]).any(axis=1)] = math.nan
             if std:
-                columns[f"{target} std"] = estimates.prediction_errors(X, codes, with_noise=False)
+                results[f"{target} std"] = estimates.prediction_errors(X, codes, with_noise=False)
             if band:
-                columns[f"{target} low"], columns[f"{target} high"] = estimates.band(
+                results[f"{target} low"], results[f"{target} high"] = estimates.band(
                     X, labels, level, band == "prediction"
                 )
             if warning := describe_extrapolation(X, saved.variables, front.ranges, own):
@@ -76,7 +99,7 @@ def predict(
                     f"Warning, for {target}: {lost} of {len(X)} rows lack an input,"
                     " or are outside the formula's domain."
                 )
-        _print_csv(columns)
+        _print_csv(results)
 
 
 def export(
@@ -130,24 +153,28 @@ def simulate(
         _print_csv({clock: times, **dict(zip(system.states, states.T, strict=True))})
 
 
-def _read_inputs(saved: Model, sheet: Sheet, file: Path, used: set[int]) -> Array:
+def _read_inputs(
+    saved: Model, sheet: Sheet, used: set[int], columns: list[str] | None, groups: str | None
+) -> tuple[Array, Groups | None]:
     """The file need not have the columns that no formula uses."""
-    if saved.labels.headers is not None and not sheet.has_header:
-        raise ValueError(f"{file} has no header, so its columns cannot be matched by name")
-    X = np.zeros((len(sheet.lines), len(saved.variables)))
-    for column in used:
-        X[:, column] = sheet.required_numbers(
-            saved.match_column(column, list(sheet.columns), str(file))
-        )
-    return X
-
-
-def _read_groups(sheet: Sheet, column: str | None) -> Groups:
-    if column is None:
+    if columns:
+        given = find_columns(columns, sheet.names)
+        if len(given) != len(saved.variables):
+            raise ValueError(f"--columns needs a column for each of {', '.join(saved.variables)}")
+        names = [given[k] for k in used]
+    elif saved.labels.headers is not None and not sheet.has_header:
         raise ValueError(
-            "this formula has constants for each group; name their column with --groups"
+            f"{sheet.source} has no header, so its columns cannot be matched by name; list those"
+            f" for {', '.join(saved.variables)} with --columns, as in x0,x1"
         )
-    return as_groups(sheet.columns[sheet.find(column)], f"the column {column!r}", len(sheet.lines))
+    else:
+        names = [saved.match_column(k, sheet.names, sheet.source) for k in used]
+    numbers, labels = sheet.read(names, [find_name(groups, sheet.names)] if groups else [])
+    for note in sheet.notes:
+        display.say(note)
+    X = np.zeros((len(numbers), len(saved.variables)), order="F")
+    X[:, list(used)] = numbers
+    return X, as_groups(labels[0], f"the column {groups!r}", len(X)) if groups else None
 
 
 def _print_csv(columns: Mapping[str, Array]) -> None:
@@ -156,5 +183,14 @@ def _print_csv(columns: Mapping[str, Array]) -> None:
     writer.writerow(
         "'" * name.startswith(("=", "+", "-", "@", "\t", "\r")) + name for name in columns
     )
-    rows = zip(*(values.tolist() for values in columns.values()), strict=True)
-    writer.writerows([value if math.isfinite(value) else "" for value in row] for row in rows)
+    blank = "" if len(columns) > 1 else '""'  # readers skip a line with nothing on it
+    for start in range(0, len(next(iter(columns.values()))), PRINTED_ROWS):
+        cells = [_spell(values[start : start + PRINTED_ROWS], blank) for values in columns.values()]
+        sys.stdout.write("\n".join(map(",".join, zip(*cells, strict=True))) + "\n")
+
+
+def _spell(values: Array, blank: str) -> list[str]:
+    cells = list(map(repr, values.tolist()))
+    for row in np.flatnonzero(~np.isfinite(values)):
+        cells[row] = blank
+    return cells

@@ -1,10 +1,15 @@
-"""How lists and dicts are written on the command line."""
+"""How lists, dicts and marks are written on the command line."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Sequence
 from typing import Any
+
+from symcore.data.cells import MARKS
+from symcore.data.sheet import Dialect
+
+DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
 
 def operators(
@@ -65,3 +70,20 @@ def constants(given: Sequence[str] | None) -> dict[str, dict[str, Any]] | None:
         if "fixed" in words and "fixed" not in fields:
             raise ValueError(f"--constant {name} is fixed, but has no value")
     return result or None
+
+
+def dialect(
+    sheet: str | None, header: int | None, delimiter: str | None, decimal: str | None
+) -> Dialect:
+    """A mark is given as itself, or by its name."""
+    if delimiter is not None:
+        delimiter = DELIMITER_NAMES.get(delimiter, delimiter)
+        if len(delimiter) != 1 or delimiter.isalnum() or delimiter in '"\r\n._#':
+            raise ValueError(
+                f"--delimiter takes a mark such as ';', tab or space, not {delimiter!r}"
+            )
+    if decimal is not None:
+        decimal = next((mark for mark, name in MARKS.items() if name == decimal), decimal)
+        if decimal not in MARKS:
+            raise ValueError(f"--decimal takes point or comma, not {decimal!r}")
+    return Dialect(sheet, header, delimiter, decimal)

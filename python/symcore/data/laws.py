@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from symcore.arrays import Array
-from symcore.data.sheet import read_sheet
+from symcore.data.delimited import read_records
 from symcore.expression import Expression
 
 USUAL_RANGE = {"low": "1", "high": "5", "sampling": "uniform"}
@@ -37,7 +37,7 @@ class Law(NamedTuple):
 def read_laws(path: Path) -> dict[str, Law]:
     """By the column `name`, or else by line. docs/model.md describes the columns."""
     laws = {}
-    for line, record in read_sheet(path).records().items():
+    for line, record in read_records(path.read_bytes(), str(path)).items():
         try:
             name = record.get("name", "")
             laws[name if name and name not in laws else f"line {line}"] = _as_law(record)

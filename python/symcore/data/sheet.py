@@ -1,171 +1,126 @@
-"""Reads a delimited text file as named columns."""
+"""A file as named columns, whatever its format. Columns are read only when they are asked for."""
 
 from __future__ import annotations
 
-import csv
-import difflib
-import io
 import math
-import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
-from charset_normalizer import from_bytes
+from numpy.typing import NDArray
 
+from symcore import _core
 from symcore.arrays import Array, require_distinct
+from symcore.data.cells import Kind, as_text
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-DELIMITERS = ("\t", ";", ",", " ")
-MISSING = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none"])
+SAMPLE_ROWS = 1000  # from which the layout and the kinds of columns are told
+BLOCK_VALUES = 1 << 20
+MOST_VALUES = 10**9
 
 
 @dataclass(frozen=True)
-class Sheet:
-    columns: dict[str, tuple[str, ...]]
-    lines: list[int]  # of each row in the file
-    decimal_comma: bool
-    has_header: bool
+class Dialect:
+    """What the user says of a file, where it could be read in two ways."""
 
-    def find(self, wanted: str) -> str:
-        """The column's own name. Case, and a unit in square brackets, need not be given."""
-        if wanted in self.columns:
-            return wanted
-        key = wanted.strip().casefold()
-        alike = [name for name in self.columns if name.casefold() == key] or [
-            name for name in self.columns if re.sub(r"\s*\[.*\]$", "", name).casefold() == key
+    sheet: str | None = None
+    header: int | None = None  # its line, from 1; or 0 if there is none
+    delimiter: str | None = None
+    decimal: str | None = None
+
+
+class Block(NamedTuple):
+    numbers: Array  # rows by columns; NaN where a value is missing
+    labels: list[list[str]]  # for each column; empty where a value is missing
+
+    @classmethod
+    def of_arrays(
+        cls, rows: int, numbers: Sequence[NDArray[Any]], labels: Sequence[NDArray[Any]]
+    ) -> Block:
+        return cls(
+            np.array(numbers, float).reshape(len(numbers), rows).T,
+            [list(map(_as_label, column.tolist())) for column in labels],
+        )
+
+
+class Sheet(ABC):
+    """`headers` has an entry for each column of the file: None to pass over it, and empty text if
+    it has no name."""
+
+    def __init__(
+        self, source: str, headers: Sequence[str | None], has_header: bool, most_rows: int
+    ) -> None:
+        self.source = source
+        self.has_header = has_header
+        self.most_rows = most_rows
+        self.notes: list[str] = []
+        present = {k: header for k, header in enumerate(headers) if header is not None}
+        names = [
+            (header or f"column {k + 1}") if has_header else f"x{count}"
+            for count, (k, header) in enumerate(present.items())
         ]
-        if len(alike) == 1:
-            return alike[0]
-        nearest = alike or difflib.get_close_matches(wanted, self.columns, n=1, cutoff=0)
-        raise ValueError(f"there is no column {wanted!r}; the nearest is {nearest[0]!r}")
+        require_distinct(names)
+        self.positions = dict(zip(names, present, strict=True))
+        self.unnamed = {name for name, k in self.positions.items() if has_header and not headers[k]}
 
-    def missing(self, name: str) -> list[bool]:
-        return [cell.lower() in MISSING for cell in self.columns[name]]
+    @property
+    def names(self) -> list[str]:
+        return list(self.positions)
 
-    def numbers(self, name: str) -> Array | None:
-        """NaN where a value is missing, and None if the column holds no number at all. Text in a
-        column of numbers is an error."""
-        column = self.columns[name]
-        if self.decimal_comma and any("," in cell for cell in column):
-            dotted = [
-                cell for cell in column if "." in cell and _read_number(cell, False) is not None
-            ]
-            if dotted:
-                raise ValueError(f"column {name!r} has decimal commas, and also {dotted[0]!r}")
-        values = [_read_number(cell, self.decimal_comma) for cell in column]
-        present = [cell for cell in column if cell.lower() not in MISSING]
-        # "1,234" and "5%" are numbers that cannot be read, rather than text to leave out.
-        bare = (cell.replace(",", "").rstrip("% ") for cell in present)
-        if all(_read_number(cell, False) is None for cell in bare):
-            return None
-        if None in values:
-            row = values.index(None)
+    @abstractmethod
+    def kind(self, name: str) -> Kind: ...
+
+    @abstractmethod
+    def first_numbers(self, name: str) -> Array:
+        """The start of a column of numbers, at little cost."""
+
+    @abstractmethod
+    def blocks(self, numbers: list[int], labels: list[int]) -> Iterator[Block]:
+        """The columns at these positions, some rows at a time."""
+
+    def read(self, numbers: Sequence[str], labels: Sequence[str] = ()) -> Block:
+        """Whole columns. The numbers are in one new array, stored column by column."""
+        for name in numbers:
+            if (kind := self.kind(name)) is not Kind.NUMBERS:
+                raise ValueError(f"column {name!r} of {self.source} holds {kind.value}")
+        if self.most_rows * len(numbers) > MOST_VALUES:
             raise ValueError(
-                f"line {self.lines[row]} has {column[row]!r} in column {name!r}: not a plain number"
+                f"{self.source} has {self.most_rows:,} rows of {len(numbers):,} numbers; the limit"
+                f" is {MOST_VALUES:,} numbers, so choose fewer with --columns"
             )
-        return np.array(values, dtype=float)
-
-    def required_numbers(self, name: str) -> Array:
-        if (values := self.numbers(name)) is None:
-            raise ValueError(f"the column {name!r} holds no numbers")
-        return values
-
-    def records(self) -> dict[int, dict[str, str]]:
-        """The cells of each row, by line number and then by lower-case column name."""
-        names = [name.lower() for name in self.columns]
-        rows = zip(self.lines, zip(*self.columns.values(), strict=True), strict=True)
-        return {line: dict(zip(names, row, strict=True)) for line, row in rows}
-
-
-def _read_rows(path: Path, keep_empty: bool) -> tuple[dict[int, list[str]], str]:
-    """The rows that are not blank or comments, by line number, and their delimiter."""
-    readings = from_bytes(path.read_bytes(), threshold=1, cp_isolation=ENCODINGS)
-    decoded = max(readings, key=lambda reading: reading.multi_byte_usage, default=None)
-    if decoded is None:
-        raise ValueError(f"{path} is not a text file; save it as CSV")
-    lines = list(io.StringIO(str(decoded), None))
-    start = next((k for k, line in enumerate(lines) if not re.match(r"\s*$|#(?![,;\t])", line)), 0)
-    first = re.sub(r'"[^"]*"', "", "".join(lines[start : start + 1]))
-    delimiter = max(DELIMITERS, key=lambda mark: (mark != " " and mark in first, mark == " "))
-    delimiters = first.count(delimiter)
-    for k, line in enumerate(lines):
-        is_row = delimiter != " " and line.count(delimiter) >= delimiters
-        if k < start or (line.startswith("#") and not is_row):  # "#1" and "#N/A" start rows
-            lines[k] = ""
-
-    stripped = (line.strip() if delimiter == " " else line for line in lines)
-    reader = csv.reader(stripped, delimiter=delimiter, skipinitialspace=True)
-    rows: dict[int, list[str]] = {}
-    line_number = 1
-    try:
-        for row in reader:
-            spans_lines = reader.line_num > line_number
-            if spans_lines and any(cell.count(delimiter) >= max(delimiters, 1) for cell in row):
-                raise csv.Error("a quotation mark opens there, and takes in the rows after it")
-            if any(cells := [cell.strip() for cell in row]) or (
-                keep_empty and rows and len(cells) > 1
-            ):
-                rows[line_number] = cells
-            line_number = reader.line_num + 1
-    except csv.Error as error:
-        raise ValueError(f"cannot read line {line_number} of {path}: {error}") from None
-    if not rows:
-        raise ValueError(f"{path} has no rows")
-    return rows, delimiter
+        values = np.empty((self.most_rows, len(numbers)), order="F")
+        texts: list[list[str]] = [[] for _ in labels]
+        rows = 0
+        numeric, textual = ([self.positions[name] for name in names] for names in (numbers, labels))
+        for block in self.blocks(numeric, textual):
+            if (infinite := np.isinf(block.numbers)).any():
+                row, column = np.argwhere(infinite)[0]
+                raise ValueError(
+                    f"row {rows + row + 1} of the data in {self.source} has infinity in column"
+                    f" {numbers[column]!r}; correct it, or leave the cell empty"
+                )
+            values[rows : rows + len(block.numbers)] = block.numbers
+            rows += len(block.numbers)
+            for whole, part in zip(texts, block.labels, strict=True):
+                whole += part
+        if not rows:
+            raise ValueError(f"{self.source} has a header, but no rows")
+        return Block(values[:rows], texts)
 
 
-def read_sheet(path: Path, keep_empty: bool = False) -> Sheet:
-    """`keep_empty` keeps rows that hold only delimiters, so that output lines up with the file."""
-    rows, delimiter = _read_rows(path, keep_empty)
-    header_line, header = next(iter(rows.items()))
-    for line, row in rows.items():
-        if len(row) != len(header):
-            raise ValueError(
-                f"line {line} of {path} has {len(row)} values, but line {header_line} has"
-                f" {len(header)}; the file must hold one table, with its header first"
-            )
-    decimal_comma = delimiter == ";"
-    has_header = _is_header(header, next(filter(any, reversed(rows.values()))), decimal_comma)
-    if has_header:
-        del rows[header_line]
-    else:
-        header = [f"x{index}" for index in range(len(header))]
-    if not rows:
-        raise ValueError(f"{path} has a header, but no rows")
-
-    columns = list(zip(*rows.values(), strict=True))
-    named = [index for index, name in enumerate(header) if name]
-    for index, column in enumerate(columns):
-        if index not in named and any(column) and index > 0:  # a first one is pandas' index
-            raise ValueError(
-                f"column {index + 1} of {path} has no name on line {header_line};"
-                " the header must be one line, and come first"
-            )
-    require_distinct([header[k] for k in named])
-    return Sheet({header[k]: columns[k] for k in named}, list(rows), decimal_comma, has_header)
+def require_width(columns: int, source: str) -> None:
+    """There is room for a target, and the like, beside the most inputs that a search takes."""
+    if columns > (limit := _core.MOST_COLUMNS + 100):
+        raise ValueError(
+            f"{source} has {columns:,} columns; the limit is {limit:,}, of which"
+            f" {_core.MOST_COLUMNS:,} may be inputs"
+        )
 
 
-def _is_header(first: list[str], last: list[str], decimal_comma: bool) -> bool:
-    """Whether the first row has text over a number, or is how pandas names columns: 0, 1, 2."""
-
-    def is_text(cell: str) -> bool:
-        return _read_number(cell, decimal_comma) is None
-
-    numbered = [cell for cell in first if cell] == [str(k) for k in range(sum(map(bool, first)))]
-    return (
-        numbered
-        or all(map(is_text, first))
-        or any(is_text(top) and not is_text(cell) for top, cell in zip(first, last, strict=True))
-    )
-
-
-def _read_number(cell: str, decimal_comma: bool) -> float | None:
-    """NaN for a missing value, and None for text."""
-    if cell.lower() in MISSING:
-        return math.nan
-    try:
-        number = float((cell.replace(",", ".") if decimal_comma else cell).replace("\u2212", "-"))
-    except ValueError:
-        return None
-    return number if math.isfinite(number) and "_" not in cell else None
+def _as_label(value: object) -> str:
+    if isinstance(value, bytes):
+        value = value.decode(errors="backslashreplace")
+    if isinstance(value, float):
+        return "" if math.isnan(value) else as_text(value)
+    return "" if value is None else as_text(str(value))

@@ -2,33 +2,47 @@
 
 from __future__ import annotations
 
+import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain, compress
 from pathlib import Path
 
 import numpy as np
 
+from symcore import _core
 from symcore.arrays import Array
-from symcore.data.sheet import Sheet, read_sheet
+from symcore.data.cells import Kind
+from symcore.data.formats import open_sheet
+from symcore.data.names import find_columns, find_name
+from symcore.data.sheet import Block, Dialect, Sheet
 
 EXAMPLE = Path(__file__).with_name("pendulum.csv")
+MOST_LISTED = 10  # names in a note
+
+# Not n, i, t, step or day, which are often what a law depends on.
+_ROW_NUMBERS = re.compile(
+    r"#|№|unnamed: ?\d+|index|idx|(.*[ _])?id|(row|line|obs|observation|record|serial|s|sr|sl)?"
+    r"[ _.]*(no|nr|num|number|id|#)\.?|row|obs|observation|record",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
 class Table:
-    """Only rows that have all these values."""
+    """Only rows that have all these values. Its arrays are views of one."""
 
-    inputs: dict[str, Array]
-    targets: dict[str, Array]
+    source: str
+    X: Array
+    inputs: list[str]
+    Y: Array
+    targets: list[str]
     numbers: dict[str, Array]  # by part, such as "weights"
     labels: dict[str, list[str]]
     headers: dict[str, str]  # of the column that plays each part
     has_header: bool
     notes: list[str]  # what was left out or assumed
-
-    @property
-    def X(self) -> Array:
-        return np.column_stack(list(self.inputs.values()))
 
 
 def read_table(
@@ -36,64 +50,131 @@ def read_table(
     targets: Sequence[str] | None = None,
     numbers: Mapping[str, str | None] | None = None,
     labels: Mapping[str, str | None] | None = None,
+    columns: Sequence[str] | None = None,
+    dialect: Dialect | None = None,
 ) -> Table:
-    """`numbers` and `labels` name the column, if any, that plays each other part. Unless targets
-    are named, the last column left that is not text is the one. Other columns of text are left
-    out, and so are rows with a missing value."""
-    sheet = read_sheet(path)
+    """`numbers` and `labels` name the column, if any, that plays each other part. Unless they are
+    named, the target is the last column of measurements left, and the inputs are the others. Rows
+    with a missing value are left out."""
+    sheet = open_sheet(path, dialect)
     numeric, textual = (
-        {part: sheet.find(name) for part, name in (parts or {}).items() if name}
+        {part: find_name(name, sheet.names) for part, name in (parts or {}).items() if name}
         for parts in (numbers, labels)
     )
     taken = [*numeric.values(), *textual.values()]
-    left = {name: sheet.numbers(name) for name in sheet.columns if name not in taken}
-    chosen = (
-        [_last_column(sheet, left)] if targets is None else [sheet.find(name) for name in targets]
+    left = [name for name in sheet.names if name not in taken]
+    outputs = (
+        [_last_column(sheet, left)]
+        if targets is None
+        else [find_name(name, sheet.names) for name in targets]
     )
-    for name in chosen:
-        if name in taken or chosen.count(name) > 1:
+    for name in outputs:
+        if name in taken or outputs.count(name) > 1:
             raise ValueError(f"the target {name!r} is named for two purposes")
-        if left[name] is None:
-            raise ValueError(f"the target {name!r} holds no numbers; choose another with --target")
-    inputs = {name: values for name, values in left.items() if values is not None}
-    outputs = {name: inputs.pop(name) for name in chosen}
+        if (kind := sheet.kind(name)) is not Kind.NUMBERS:
+            raise ValueError(f"the target {name!r} holds {kind.value}; choose one with --target")
+    if columns:
+        inputs = [name for name in find_columns(columns, sheet.names) if name not in outputs]
+        notes: list[str] = []
+    else:
+        inputs, notes = _choose_inputs(sheet, [name for name in left if name not in outputs])
     if not inputs:
-        raise ValueError(f"{path} has no column of numbers left to be an input")
-
-    notes = [
-        f"Left out {name!r}: it holds no numbers."
-        for name, values in left.items()
-        if values is None
-    ]
-    gaps = [sheet.missing(name) for name in (*inputs, *outputs, *numeric.values())]
-    gaps += [
-        [not cell for cell in sheet.columns[name]] for name in textual.values()
-    ]  # Na is sodium
-    complete = ~np.any(gaps, axis=0)
-    if not complete.any():
-        raise ValueError(f"every row of {path} has a missing value")
-    if not complete.all():
-        notes.append(
-            f"Left out {np.sum(~complete)} of {len(complete)} rows: they have missing values."
+        raise ValueError(f"{sheet.source} has no column of numbers left to be an input")
+    if len(inputs) > _core.MOST_COLUMNS:
+        raise ValueError(
+            f"{sheet.source} has {len(inputs):,} inputs; the limit is {_core.MOST_COLUMNS:,}"
         )
-    if not sheet.has_header:
-        notes.append(f"Line {sheet.lines[0]} is read as data, so the columns are x0, x1, ...")
+
+    names = [*inputs, *outputs, *numeric.values()]
+    whole = sheet.read(names, list(textual.values()))
+    (values, texts), gaps = _drop_gaps(whole, [*names, *textual.values()], sheet.source)
+    X, Y, others = np.split(values, [len(inputs), len(inputs) + len(outputs)], axis=1)
     return Table(
-        {name: values[complete] for name, values in inputs.items()},
-        {name: values[complete] for name, values in outputs.items()},
-        {part: sheet.required_numbers(name)[complete] for part, name in numeric.items()},
-        {part: np.array(sheet.columns[name])[complete].tolist() for part, name in textual.items()},
+        sheet.source,
+        X,
+        inputs,
+        Y,
+        outputs,
+        dict(zip(numeric, others.T, strict=True)),
+        dict(zip(textual, texts, strict=True)),
         numeric | textual,
         sheet.has_header,
-        notes,
+        sheet.notes + notes + gaps,
     )
 
 
-def _last_column(sheet: Sheet, left: Mapping[str, Array | None]) -> str:
+def _last_column(sheet: Sheet, left: list[str]) -> str:
     """Remarks at the end of each row are not the target, but a column with nothing in it may be."""
     if not left:
         raise ValueError("no column is left to be the target")
-    usable = [
-        name for name, values in left.items() if values is not None or all(sheet.missing(name))
-    ]
-    return (usable or list(left))[-1]
+    usable = (
+        name
+        for name in reversed(left)
+        if sheet.kind(name) is Kind.NOTHING or not _reason_to_leave_out(sheet, name)
+    )
+    return next(usable, left[-1])
+
+
+def _choose_inputs(sheet: Sheet, left: list[str]) -> tuple[list[str], list[str]]:
+    """The columns of measurements, and notes on the others."""
+    reasons = {name: _reason_to_leave_out(sheet, name) for name in left}
+    if all(reasons.values()):  # with no other input, row numbers are meant as one
+        reasons |= {name: None for name in left if sheet.kind(name) is Kind.NUMBERS}
+    grouped = defaultdict(list)
+    for name, reason in reasons.items():
+        grouped[reason].append(name)
+    inputs = grouped.pop(None, [])
+    notes = [f"Left out {_list(names)}: {reason}." for reason, names in grouped.items()]
+    if len(inputs) > 1 and _counts_rows(sheet.first_numbers(inputs[0])):
+        notes.append(f"Kept {inputs[0]!r}, though it counts the rows; --columns can leave it out.")
+    return inputs, notes
+
+
+def _reason_to_leave_out(sheet: Sheet, name: str) -> str | None:
+    """It takes both its name and its values to tell that numbers are not measurements."""
+    if (kind := sheet.kind(name)) is not Kind.NUMBERS:
+        return str(kind.value)
+    if name in sheet.unnamed:
+        return "no name (--columns can bring it back)"
+    if name.casefold() == "date":
+        values = sheet.first_numbers(name)
+        if not ((values < 1000_01_01) | (values > 9999_12_31)).any():
+            return "dates (--columns can bring it back)"
+    if _ROW_NUMBERS.fullmatch(name):
+        values = sheet.first_numbers(name)
+        if not (abs(np.modf(values)[0]) > 0).any() and len(set(values)) == len(values):
+            return "row numbers (--columns can bring it back)"
+    return None
+
+
+def _counts_rows(values: Array) -> bool:
+    return len(values) > 2 and values[0] in (0, 1) and np.array_equal(values[1:], values[:-1] + 1)
+
+
+def _drop_gaps(block: Block, names: list[str], source: str) -> tuple[Block, list[str]]:
+    """The rows that have every value, moved up within their array; and a note on the others."""
+    values, texts = block
+    complete, gapped = np.ones(len(values), bool), []
+    empty = (np.fromiter((not text for text in column), bool) for column in texts)
+    for name, missing in zip(names, chain(map(np.isnan, values.T), empty), strict=True):
+        if missing.any():
+            complete &= ~missing
+            gapped.append(name)
+    if not gapped:
+        return block, []
+    if not (count := int(complete.sum())):
+        raise ValueError(
+            f"every row of {source} has a missing value, in {_list(gapped)}; see --columns"
+        )
+    for column in values.T:
+        column[:count] = column[complete]
+    note = (
+        f"Left out {len(values) - count:,} of {len(values):,} rows:"
+        f" missing values in {_list(gapped)}."
+    )
+    return Block(values[:count], [list(compress(column, complete)) for column in texts]), [note]
+
+
+def _list(names: Sequence[str]) -> str:
+    more = f" and {len(names) - MOST_LISTED:,} more" if len(names) > MOST_LISTED else ""
+    return ", ".join(map(repr, names[:MOST_LISTED])) + more

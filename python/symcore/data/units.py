@@ -84,6 +84,14 @@ def read_target(header: str) -> tuple[str, str | None]:
     return name, None if units is None else units[0]
 
 
+def is_unit(text: str) -> bool:
+    try:
+        _parse(text)
+    except ValueError:
+        return False
+    return True
+
+
 @functools.cache
 def _registry() -> Any:
     import pint

@@ -1,0 +1,105 @@
+"""From a file and the options that name its columns to the data of a search."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Annotated, NamedTuple
+
+import numpy as np
+import typer
+
+from symcore.arrays import Dataset
+from symcore.commands import spellings
+from symcore.data.inputs import gather
+from symcore.data.names import find_name
+from symcore.data.sheet import Dialect
+from symcore.data.table import Table, read_table
+from symcore.dynamics import tabulate_rates
+from symcore.model import Labels
+
+FILE_HELP = "A CSV, TSV, text, xlsx, Parquet or npy file, or - for standard input."
+
+of_file = partial(typer.Option, rich_help_panel="The file, where it is ambiguous")
+SheetOption = Annotated[str | None, of_file(help="The sheet of a workbook.")]
+HeaderOption = Annotated[int | None, of_file(min=0, help="The line of names, or 0 for none.")]
+DelimiterOption = Annotated[str | None, of_file(help="A character, tab or space.")]
+DecimalOption = Annotated[str | None, of_file(help="The decimal mark: point or comma.")]
+
+
+@dataclass(frozen=True)
+class Parts:
+    """The part that each column plays, in the words of `fit`'s options."""
+
+    target: Sequence[str] | None = None
+    columns: Sequence[str] | None = None
+    y_err: Sequence[str] | None = None
+    sample_weight: str | None = None
+    groups: str | None = None
+    holdout_by: str | None = None
+    time: str | None = None
+    series: str | None = None
+    unit: Sequence[str] | None = None
+    reads_units: bool = True
+
+
+class Reading(NamedTuple):
+    source: str
+    datasets: list[Dataset]  # for each target
+    labels: Labels
+    rows: int
+    notes: list[str]
+
+
+def read_datasets(file: Path, parts: Parts, dialect: Dialect) -> Reading:
+    if parts.time is None and parts.series is None:
+        errors = {f"error {k}": name for k, name in enumerate(parts.y_err or ())}
+        numbers = {"weight": parts.sample_weight} | errors
+        texts = {"groups": parts.groups, "batches": parts.holdout_by}
+        table = read_table(file, parts.target, numbers, texts, parts.columns, dialect)
+        datasets, labels = _gather(table, spellings.pairs(parts.unit, "--unit"), parts.reads_units)
+    elif parts.time is None or any(
+        [parts.target, parts.y_err, parts.sample_weight, parts.groups, parts.unit, parts.holdout_by]
+    ):
+        raise ValueError(
+            "--series needs --time, which takes no option that names a column but --columns"
+        )
+    else:
+        table = read_table(
+            file, (), {"time": parts.time}, {"series": parts.series}, parts.columns, dialect
+        )
+        datasets, labels = tabulate_rates(
+            table.numbers["time"], table.X, table.labels.get("series"), table.inputs
+        )
+    notes = list(table.notes)
+    if labels.X_units and not all(labels.X_units):
+        units = zip(datasets[0].names, labels.X_units, strict=True)
+        bare = ", ".join(name for name, unit in units if not unit)
+        notes.append(f"Taken as pure numbers, since they have no unit: {bare}.")
+    return Reading(table.source, datasets, labels, len(table.X), notes)
+
+
+def _gather(table: Table, given: dict[str, str], reads_units: bool) -> tuple[list[Dataset], Labels]:
+    errors = [values for part, values in table.numbers.items() if part.startswith("error")]
+    if len(errors) not in (0, len(table.targets)):
+        raise ValueError("give --y-err once for each target")
+    several = len(table.targets) > 1
+    units = {find_name(name, table.inputs + table.targets): unit for name, unit in given.items()}
+    target_units = [units.pop(name, None) for name in table.targets]
+    datasets, labels = gather(
+        table.X,
+        table.Y if several else table.Y[:, 0],
+        headers=table.inputs,
+        targets=table.targets,
+        y_err=(np.column_stack(errors) if several else errors[0]) if errors else None,
+        X_units=units if units or any(target_units) else None,
+        y_units=target_units if any(target_units) else None,
+        reads_units=reads_units,
+        sample_weight=table.numbers.get("weight"),
+        groups=table.labels.get("groups"),
+        holdout_by=table.labels.get("batches"),
+    )
+    headers = labels.headers if table.has_header else None
+    return datasets, replace(labels, headers=headers, groups=table.headers.get("groups"))

@@ -1,0 +1,57 @@
+"""Finds the column or sheet that a user means."""
+
+from __future__ import annotations
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+
+from symcore.data.cells import as_text
+
+
+def _fold(name: str) -> str:
+    return re.sub(r"[\s_]", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def _drop_unit(name: str) -> str:
+    return re.sub(r" ?(\[[^][]*\]|\([^()]*\))$", "", name)
+
+
+def _matches(wanted: str, names: Sequence[str]) -> list[str]:
+    """By the strictest comparison that finds any, so that `T` is `T [K]` and not `t`."""
+    wanted = as_text(wanted)
+    tests: list[Callable[[str], bool]] = [
+        lambda name: name == wanted,
+        lambda name: _drop_unit(name) == wanted,
+        lambda name: _fold(name) == _fold(wanted),
+        lambda name: _fold(_drop_unit(name)) == _fold(wanted),
+    ]
+    return next((found for test in tests if (found := list(filter(test, names)))), [])
+
+
+def find_name(wanted: str, names: Sequence[str], what: str = "column") -> str:
+    """Its own name. Case, spaces and a unit in brackets need not be given."""
+    alike = _matches(wanted, names)
+    if len(alike) > 1:
+        raise ValueError(f"{wanted!r} may mean {alike[0]!r} or {alike[1]!r}; give the whole name")
+    if not alike:
+        folded = {_fold(name): name for name in names}
+        (nearest,) = difflib.get_close_matches(_fold(wanted), folded, n=1, cutoff=0)
+        raise ValueError(f"there is no {what} {wanted!r}; the nearest is {folded[nearest]!r}")
+    return alike[0]
+
+
+def find_columns(lists: Iterable[str], names: Sequence[str]) -> list[str]:
+    """From lists with commas between names. A comma that is part of a name does not split it."""
+    most_pieces = 1 + max(name.count(",") for name in names)
+    found = []
+    for text in lists:
+        pieces = text.split(",")
+        while pieces:
+            joined = {count: ",".join(pieces[:count]) for count in range(most_pieces, 1, -1)}
+            count = next((count for count, name in joined.items() if _matches(name, names)), 1)
+            if (name := ",".join(pieces[:count])).strip():
+                found.append(find_name(name, names))
+            del pieces[:count]
+    return list(dict.fromkeys(found))
