@@ -11,7 +11,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from symcore.data.delimited import Lines, Splitter, TextFile
+from symcore.data.delimited import TextFile
+from symcore.data.lines import Lines, Splitter
 from symcore.data.sheet import Dialect
 from symcore.data.table import read_table
 
@@ -79,6 +80,8 @@ SAVED_FORMS = {
     "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
     "tabs and decimal commas": CLEAN.replace(",", "\t").replace(".", ","),
     "spaces and decimal commas": CLEAN.replace(",", " ").replace(".", ","),
+    "bars and decimal commas": CLEAN.replace(",", "|").replace(".", ","),
+    "spaces, decimal commas and text": "größe run t y\n1,5 a 2 3\n2,5 b 4 10\n",
     "quoted decimal commas": f'{HEADER}\n"1,5",2,3\n"2,5",4,10\n',
     "comments": f'# a 5" comment\n\n{HEADER}\n1.5,2,3\n# 7,8,9\n2.5,4,10\n#end\n',
     "a title": f"Run 7, on the roof\n\n{CLEAN}",
@@ -98,6 +101,7 @@ SAVED_FORMS = {
     "pandas' index": FRAME.to_csv(),
     "pandas' index, saved twice": FRAME.to_csv(index_label="Unnamed: 0"),
     "R's row names": '"größe" "t" "y"\n"a" 1.5 2 3\n"b" 2.5 4 10\n',
+    "a last cell of two lines": f'{HEADER},remark\n1.5,2,3,\n2.5,4,10,"two\nlines"\n',
     "totals": f"run,{HEADER}\na,1.5,2,3\nb,2.5,4,10\nTotal,4,6,13\nSource: ours\n",
     "Fortran's exponents": f"{HEADER}\n0.15D+01,2.d0,3\n25D-1,4,1.0E+01\n",
     "xlsx": workbook(data=ROWS),
@@ -145,6 +149,7 @@ def test_columns_without_a_header_are_numbered(read, content):
         ("Na,K\n1,2\n3,4\n", ["Na"]),
         ("PAR1,y\n1,2\n3,4\n", ["PAR1"]),
         ("Operator,Bob\nspeed,height\n1,2\n3,4\n", ["speed"]),
+        ("Gain: 12\nT s\n1 2\n3 4\n", ["T"]),
         ('"a; m",y\n1,2\n3,4\n', ["a; m"]),
         ("a (m)  y (s)\n1 2\n3 4\n", ["a (m)"]),
         ('note,a,y\n"two\nlines, too, or more",1,2\nx,3,4\n', ["a"]),
@@ -206,6 +211,7 @@ def test_only_its_name_makes_a_counter_a_row_number(read):
     assert read("index,a,y" + rows).inputs == ["a"]
     assert read("index,a,y" + rows, columns=["index,a"]).inputs == ["index", "a"]
     assert read("index,a,y\n1.33,5,2\n1.5,7,4\n").inputs == ["index", "a"]
+    assert read("t,a,number\n5,1,120\n7,3,340\n9,2,900\n").targets == ["number"]
     assert read("index,y\n1,2\n2,4\n").inputs == ["index"]
 
 
@@ -273,6 +279,7 @@ CELLS = [
     '"8"',
     ' "9"',
     "nan",
+    "NA",
     "",
     "1_0",
     "inf",
@@ -337,6 +344,7 @@ BAD_FILES = {
     "10,001 inputs; the limit is 10,000": npy(np.ones((2, 10_002))),
     "20,001 columns; the limit": "1," * 20_000 + "1\n",
     "line 2 .* the limit is 1,000,000 characters": "a,y\n" + "1" * 1_000_001,
+    "no table within the limit of 100,000 lines": "\n" * 100_001,
     "line 2 .* the limit is 131,072 characters": "a,y\n1," + "x" * 200_000,
     "the limit is 10,000,000 cells": workbook(data=[[1], *[[]] * 999, {"XFD": 2}]),
 }
@@ -349,9 +357,19 @@ def test_a_bad_file_is_explained(read, cause):
 
 
 def test_a_workbook_that_unpacks_past_the_limit_is_refused(read, monkeypatch):
-    monkeypatch.setattr("symcore.data.workbook.MOST_BYTES", 1000)
+    monkeypatch.setattr("symcore.data.workbook_limits.MOST_BYTES", 1000)
     with pytest.raises(ValueError, match="the limit is 1,000"):
         read(workbook(data=ROWS))
+
+
+def test_a_shared_text_counts_once_for_each_cell_that_has_it(read):
+    parts = {
+        "xl/workbook.xml": "",
+        "xl/sharedStrings.xml": f"<sst><si><t>{'x' * 30_000}</t></si></sst>",
+        "xl/worksheets/sheet1.xml": '<row><c t="s"><v>0</v></c></row>' * 20_000,
+    }
+    with pytest.raises(ValueError, match="the limit is 500,000,000"):
+        read(archive(**parts))
 
 
 def test_parquet_without_its_library_names_the_extra(read, monkeypatch):

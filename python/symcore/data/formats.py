@@ -50,7 +50,8 @@ def open_sheet(path: Path, dialect: Dialect | None = None, keeps_empty: bool = F
                 f"{source} is Parquet, which needs an extra: pip install 'symcore[parquet]'"
             ) from None
         return ParquetFile(file, source)
-    from symcore.data.delimited import Lines, TextFile
+    from symcore.data.delimited import TextFile
+    from symcore.data.lines import Lines
 
     lines = Lines(file if isinstance(file, bytes) else file.read_bytes(), source)
     return TextFile(lines, dialect, keeps_empty)

@@ -10,7 +10,8 @@ import numpy as np
 
 from symcore.arrays import Array
 from symcore.data.cells import Cell, Kind, Notation, as_text, infer_notations, kind_of, quote
-from symcore.data.layout import Row, describe_footer, find_footer, find_layout
+from symcore.data.layout import find_layout
+from symcore.data.rows import Row, describe_footer, find_footer
 from symcore.data.sheet import SAMPLE_ROWS, Block, Dialect, Sheet
 
 

@@ -1,48 +1,14 @@
-"""Finds the table among rows of cells: under titles and comments, and above totals."""
+"""Finds where a table starts among rows of cells, and its names and units."""
 
 from __future__ import annotations
 
-import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
-from symcore.data.cells import Cell, as_text, is_missing, is_number, is_word, quote
-from symcore.data.sheet import SAMPLE_ROWS, require_width
+from symcore.data.cells import Cell, as_text, is_number, is_word
+from symcore.data.rows import Row, count_lines
 from symcore.data.units import HEADER, is_unit
-
-SAMPLE_CELLS = 100_000
-FEWEST_SAMPLE_ROWS = 20
-FOOTER_ROWS = 10  # that are searched for it
-
-_SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|mean|average|median|std\.? ?dev\.?) ?:?", re.I)
-
-
-class Row(NamedTuple):
-    line: int
-    cells: Sequence[Cell]
-
-    @property
-    def is_empty(self) -> bool:
-        return not any(map(as_text, self.cells))
-
-    @property
-    def is_marked(self) -> bool:
-        """Whether it starts as a comment does."""
-        first = self.cells[0] if self.cells else ""
-        return isinstance(first, str) and first.startswith("#") and not is_missing(first)
-
-    @property
-    def is_comment(self) -> bool:
-        """A label such as #1 may start a row of data."""
-        return self.is_marked and (
-            str(self.cells[0])[1:2] in ("", " ", "#") or not any(map(is_number, self.cells[1:]))
-        )
-
-    def fits(self, width: int) -> bool:
-        """Empty cells past the end do not count."""
-        return len(self.cells) >= width and not any(map(as_text, self.cells[width:]))
 
 
 @dataclass(frozen=True)
@@ -53,81 +19,30 @@ class Layout:
     notes: list[str]
 
 
-def take_sample(rows: Iterable[Row], source: str) -> list[Row]:
-    """The first rows that are not empty."""
-    sample: list[Row] = []
-    count = cells = 0
-    for row in rows:
-        if row.is_empty:
-            continue
-        sample.append(row)
-        if not row.is_comment:
-            require_width(len(row.cells), source)
-            count, cells = count + 1, cells + len(row.cells)
-        if count == SAMPLE_ROWS or (count >= FEWEST_SAMPLE_ROWS and cells > SAMPLE_CELLS):
-            break
-    return sample
-
-
 def find_layout(sample: list[Row], source: str, header_line: int | None) -> Layout:
     rows = [row for row in sample if not row.is_comment]
     if not rows:
         raise ValueError(f"{source} has no rows")
     shape = _Shape([row for row in rows if row.line > (header_line or 0)] or rows)
-    first_full = shape.first_full_row().line
-    above = [row for row in rows if row.line < first_full]
-    if header_line is not None:
-        header = _given_header(shape, sample, source, header_line)
-    elif not shape.numeric:
-        header = rows[0]
+    if header_line is None:
+        header = _guess_header(shape, sample, source)
     else:
-        comments = [row for row in sample if row.is_comment and row.line < first_full]
-        header = (
-            shape.find_header(above)
-            or _odd_header(shape, rows, above, source)
-            or shape.find_header([shape.uncomment(row) for row in comments], words_only=True)
-        )
+        header = _given_header(shape, sample, source, header_line)
 
     if header is None:
-        headers = None
-        start = next((row for row in rows if any(map(is_number, row.cells))), rows[0]).line
-        notes = [f"Line {start} is read as data, so the columns are x0, x1, ...; see --header."]
-        skipped = [row for row in rows if row.line < start]
+        top = next((row for row in rows if any(map(is_number, row.cells))), rows[0]).line
+        note = f"Line {top} is read as data, so the columns are x0, x1, ...; see --header."
+        layout = Layout(shape.width, None, top, [note])
     else:
-        headers, start, notes = list(map(as_text, header.cells)), header.line + 1, []
-        if all(row.line != header.line for row in rows):
-            notes.append(f"The columns are named by the comment on line {header.line}.")
-        for row in sample:
-            if row.line == start and shape.holds_units(units := shape.uncomment(row)):
-                headers, start = _with_units(headers, units.cells), start + 1
-                notes.append(f"Line {row.line} is read as the columns' units.")
-                break
-        skipped = [row for row in rows if row.line < header.line]
-    if skipped and header_line is None:
-        notes.append(
-            f"Skipped {_count_lines(skipped)} above the table; --header gives the line of names."
-        )
-    width = max(shape.width, _used_width(headers or []))
-    return Layout(width, headers and (headers + [""] * width)[:width], start, notes)
-
-
-def find_footer(last_rows: Sequence[Row], width: int) -> list[Row]:
-    """Totals and remarks at the end of a table."""
-    footer: list[Row] = []
-    for row in reversed(last_rows):
-        if row.is_empty or row.is_comment:
-            continue
-        first = next(filter(None, map(as_text, row.cells)))
-        is_remark = len(row.cells) < width and not any(map(is_number, row.cells))
-        if not (is_remark or _SUMMARY.fullmatch(first)):
-            break
-        footer.insert(0, row)
-    return [] if len(footer) == FOOTER_ROWS else footer
-
-
-def describe_footer(footer: Sequence[Row]) -> str:
-    first = quote(next(filter(as_text, footer[0].cells)))
-    return f"Skipped {_count_lines(footer)} below the table, from {first} on line {footer[0].line}."
+        top, layout = header.line, _under_header(shape, sample, header)
+    if header_line is None:
+        if skipped := [row for row in rows if row.line < top]:
+            layout.notes.append(f"Skipped {count_lines(skipped)} above the table; see --header.")
+        if header and all(row.line != top for row in rows):
+            layout.notes.append(f"The columns are named by the comment on line {top}.")
+        elif header and not any(map(is_word, header.cells)):
+            layout.notes.append(f"Line {top} is read as names; give --header 0 if it is data.")
+    return layout
 
 
 class _Shape:
@@ -178,9 +93,9 @@ class _Shape:
             if any(map(is_word, self.cells(row))) and not any(map(is_number, self.cells(row)))
         ]
         if wordy:
-            last = wordy[-1]
-            before = [row for row in named if row.line == last.line - 1]
-            return before[0] if before and self.holds_units(last) else last
+            *before, last = wordy
+            is_second = before and before[-1].line == last.line - 1
+            return before[-1] if is_second and self.holds_units(last) else last
         mixed = (row for row in named if self._is_mixed_header(row))
         return None if words_only else next(mixed, None)
 
@@ -211,6 +126,30 @@ class _Shape:
         return next((each for each in rows if self.spans(each)), rows[0])
 
 
+def _guess_header(shape: _Shape, sample: list[Row], source: str) -> Row | None:
+    rows = [row for row in sample if not row.is_comment]
+    if not shape.numeric:
+        return rows[0]
+    end = shape.first_full_row().line
+    above = [row for row in rows if row.line < end]
+    comments = (shape.uncomment(row) for row in sample if row.is_comment and row.line < end)
+    return (
+        shape.find_header(above)
+        or _odd_header(shape, rows, above, source)
+        or shape.find_header(list(comments), words_only=True)
+    )
+
+
+def _under_header(shape: _Shape, sample: list[Row], header: Row) -> Layout:
+    width = max(shape.width, _used_width(header.cells))
+    names, start = [*map(as_text, header.cells), *[""] * width][:width], header.line + 1
+    for row in sample:
+        if row.line == start and shape.holds_units(units := shape.uncomment(row)):
+            note = f"Line {start} is read as the columns' units."
+            return Layout(width, _with_units(names, units.cells), start + 1, [note])
+    return Layout(width, names, start, [])
+
+
 def _given_header(shape: _Shape, sample: list[Row], source: str, line: int) -> Row | None:
     for row in sample:
         if row.line == line:
@@ -222,10 +161,10 @@ def _given_header(shape: _Shape, sample: list[Row], source: str, line: int) -> R
 
 def _odd_header(shape: _Shape, rows: list[Row], above: list[Row], source: str) -> Row | None:
     """Several words right above the data are its header, even if they do not name each column."""
-    if not above or sum(map(is_word, above[-1].cells)) < 2 - (len(above[-1].cells) == 1):
+    if not above:
         return None
     line, cells = header = above[-1]
-    if any(map(is_number, shape.cells(header))):
+    if sum(map(is_word, cells)) < 2 or any(map(is_number, shape.cells(header))):
         return None
     if shape.spans(header):
         return header
@@ -238,8 +177,6 @@ def _odd_header(shape: _Shape, rows: list[Row], above: list[Row], source: str) -
     counts_rows = first_column[:3] == ["1", "2", "3"]
     if len(cells) == shape.width - 1 and (counts_rows or 0 not in shape.numeric):
         return Row(line, ["", *cells])  # R does not name its column of row names
-    if len(cells) == 1:
-        return None
     raise ValueError(
         f"line {line} of {source} has {len(cells)} names, but the rows under it have {shape.width}"
         " values; see --delimiter and --decimal, or give --header 0 if it is a title"
@@ -274,7 +211,3 @@ def _with_units(names: list[str], cells: Sequence[Cell]) -> list[str]:
         f"{name} [{unit}]" if name and unit and not HEADER.fullmatch(name) else name
         for name, unit in zip(names, units, strict=False)
     ]
-
-
-def _count_lines(rows: Sequence[Row]) -> str:
-    return f"{len(rows)} line{'s' * (len(rows) > 1)}"

@@ -22,11 +22,12 @@ EXAMPLE = Path(__file__).with_name("pendulum.csv")
 MOST_LISTED = 10  # names in a note
 
 # Not n, i, t, step or day, which are often what a law depends on.
-_ROW_NUMBERS = re.compile(
-    r"#|№|unnamed: ?\d+|index|idx|(.*[ _])?id|(row|line|obs|observation|record|serial|s|sr|sl)?"
-    r"[ _.]*(no|nr|num|number|id|#)\.?|row|obs|observation|record",
+_COUNTER = re.compile(
+    r"(row|line|obs|observation|record|serial|s|sr|sl)?[ _.]*(no|nr|num|number|#|№)\.?"
+    r"|row|obs|observation|record",
     re.IGNORECASE,
 )
+_IDENTIFIER = re.compile(r"unnamed: ?\d+|index|idx|(.*[ _])?id", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -135,20 +136,30 @@ def _reason_to_leave_out(sheet: Sheet, name: str) -> str | None:
     if (kind := sheet.kind(name)) is not Kind.NUMBERS:
         return str(kind.value)
     if name in sheet.unnamed:
-        return "no name (--columns can bring it back)"
-    if name.casefold() == "date":
-        values = sheet.first_numbers(name)
-        if not ((values < 1000_01_01) | (values > 9999_12_31)).any():
-            return "dates (--columns can bring it back)"
-    if _ROW_NUMBERS.fullmatch(name):
-        values = sheet.first_numbers(name)
-        if not (abs(np.modf(values)[0]) > 0).any() and len(set(values)) == len(values):
-            return "row numbers (--columns can bring it back)"
-    return None
+        reason = "no name"
+    elif name.casefold() == "date" and _are_dates(sheet.first_numbers(name)):
+        reason = "dates"
+    elif (_COUNTER.fullmatch(name) and _counts_rows(sheet.first_numbers(name))) or (
+        _IDENTIFIER.fullmatch(name) and _identifies_rows(sheet.first_numbers(name))
+    ):
+        reason = "row numbers"
+    else:
+        return None
+    return f"{reason} (--columns can bring it back)"
+
+
+def _are_dates(values: Array) -> bool:
+    return not ((values < 1000_01_01) | (values > 9999_12_31)).any()
 
 
 def _counts_rows(values: Array) -> bool:
     return len(values) > 2 and values[0] in (0, 1) and np.array_equal(values[1:], values[:-1] + 1)
+
+
+def _identifies_rows(values: Array) -> bool:
+    return np.array_equal(values, values.round(), equal_nan=True) and len(set(values)) == len(
+        values
+    )
 
 
 def _drop_gaps(block: Block, names: list[str], source: str) -> tuple[Block, list[str]]:

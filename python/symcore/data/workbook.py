@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import re
 import zipfile
 import zlib
 from collections.abc import Iterator
-from typing import IO, BinaryIO
+from typing import BinaryIO
 
 from python_calamine import (
     CalamineError,
@@ -18,20 +17,19 @@ from python_calamine import (
 
 from symcore.data.cells import Cell, is_number
 from symcore.data.grid import Grid
-from symcore.data.layout import FOOTER_ROWS, SAMPLE_CELLS, Row, take_sample
 from symcore.data.names import find_name
+from symcore.data.rows import FOOTER_ROWS, SAMPLE_CELLS, Row, take_sample
 from symcore.data.sheet import SAMPLE_ROWS, Block, Dialect
-
-MOST_BYTES = 500_000_000  # once unpacked
-MOST_CELLS = 10_000_000  # in the rectangle around a sheet's values
-
-_REFERENCE = re.compile(rb' r="([A-Z]{1,3})(\d{1,10})"[^<>/]*>')  # of a cell that is not empty
+from symcore.data.workbook_limits import require_modest
 
 
 class Worksheet(Grid):
     def __init__(self, file: BinaryIO, source: str, dialect: Dialect, keeps_empty: bool) -> None:
         try:
-            _require_modest(file, source)
+            with zipfile.ZipFile(file) as archive:
+                if "xl/workbook.xml" not in archive.namelist():
+                    raise ValueError(f"{source} is an archive, but not a workbook; save it as xlsx")
+                require_modest(archive, source)
             file.seek(0)
             with CalamineWorkbook.from_filelike(file) as book:
                 sheet, notes = _choose_sheet(book, source, dialect.sheet)
@@ -57,38 +55,6 @@ class Worksheet(Grid):
 def _as_cell(value: object) -> Cell:
     """Dates, times and truth values become the text that a CSV file would have."""
     return value if type(value) is float else str(value)
-
-
-def _require_modest(file: BinaryIO, source: str) -> None:
-    """calamine ends the process if it runs out of memory, so sizes are checked before it starts."""
-    with zipfile.ZipFile(file) as archive:
-        if "xl/workbook.xml" not in archive.namelist():
-            raise ValueError(f"{source} is an archive, but not a workbook; save it as xlsx or CSV")
-        parts = [part for part in archive.infolist() if not part.filename.startswith("xl/media/")]
-        if (size := sum(part.file_size for part in parts)) > MOST_BYTES:
-            raise ValueError(
-                f"{source} unpacks to {size:,} bytes; the limit is {MOST_BYTES:,}; save it as CSV"
-            )
-        for part in parts:
-            with archive.open(part) as xml:
-                rows, columns = _extent(xml)
-            if rows * columns > MOST_CELLS:
-                raise ValueError(
-                    f"{source} has a sheet of {rows:,} rows and {columns:,} columns; the limit is"
-                    f" {MOST_CELLS:,} cells, so clear any stray ones or save it as CSV"
-                )
-
-
-def _extent(xml: IO[bytes]) -> tuple[int, int]:
-    """The last row and column with a value."""
-    rows, letters, end = 0, {b""}, b""
-    while chunk := xml.read(1 << 20):
-        if references := _REFERENCE.findall(end + chunk):
-            letters.update(column for column, _ in references)
-            rows = max(rows, *(int(row) for row in {row for _, row in references}))
-        end = chunk[-100:]  # a tag may lie across two chunks
-    last = max(letters, key=lambda column: (len(column), column))
-    return rows, sum((letter - 64) * 26**k for k, letter in enumerate(reversed(last)))
 
 
 def _choose_sheet(
