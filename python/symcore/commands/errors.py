@@ -17,6 +17,8 @@ INTERRUPTED = 130
 def short_errors() -> Iterator[None]:
     try:
         yield
+    except BrokenPipeError:  # as with `| head`; typer then ends quietly
+        raise
     except (ValueError, IndexError, OSError) as error:
         from_system = isinstance(error, OSError) and error.filename is not None
         cause = f"{error.filename}: {error.strerror}" if from_system else error  # type: ignore[union-attr]

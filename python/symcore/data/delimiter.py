@@ -24,6 +24,7 @@ class _Trial(NamedTuple):
     split: int  # lines that it splits
     with_numbers: int  # of those
     regular: int  # lines with the usual number of cells
+    is_even: bool  # whether all with numbers have as many cells
     numbers: int
     words: int
 
@@ -36,6 +37,7 @@ class _Trial(NamedTuple):
             len(split),
             len(data),
             max(Counter(map(len, split)).values(), default=0),
+            len(set(map(len, data))) == 1,
             sum(is_number(cell) for cells in data for cell in cells),
             sum(is_word(cell) for cells in data for cell in cells),
         )
@@ -49,7 +51,7 @@ def find_delimiter(file: Lines) -> str:
     spaces = _Trial.of(lines, SPACE)
     text = "\n".join(lines)
     if 2 * spaces.split > len(lines):
-        text = _DECIMAL_COMMA.sub("", text)
+        text = _DECIMAL_COMMA.sub("", text)  # between spaces, 1,5 is one number
     trials = {mark: _Trial.of(lines, mark) for mark in DELIMITERS if mark in text}
     most = max((trial.with_numbers for trial in trials.values()), default=0)
     usable = (
@@ -62,5 +64,6 @@ def find_delimiter(file: Lines) -> str:
     best = trials[mark]
     if spaces.numbers < max(best.numbers, 1):
         return mark
-    is_tidier = spaces.words < best.words or (mark == "\t" and spaces.regular > best.regular)
+    tabs_align = mark == "\t" and spaces.is_even and spaces.regular > best.regular
+    is_tidier = tabs_align or spaces.words < best.words
     return SPACE if is_tidier or spaces.with_numbers > 2 * best.split else mark

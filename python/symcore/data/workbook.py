@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -65,16 +66,15 @@ def _choose_sheet(
     hidden = [
         each.name for each in book.sheets_metadata if each.visible != SheetVisibleEnum.Visible
     ]
+    load = functools.partial(book.get_sheet_by_name, load_merged_cells=False)
     if wanted is not None and names:
-        return book.get_sheet_by_name(
-            find_name(wanted, names, "sheet"), load_merged_cells=False
-        ), []
+        return load(find_name(wanted, names, "sheet")), []
     tables: list[str] = []
     chosen, filled = None, 0
     for name in names:
         if name in hidden:
             continue
-        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        sheet = load(name)
         filled += sheet.start is not None
         if _holds_table(sheet):
             chosen = sheet
