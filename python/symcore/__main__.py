@@ -1,5 +1,5 @@
 """`python -m symcore` is the `symcore` command."""
 
-from symcore.cli import app
+from symcore.cli import main
 
-app(prog_name="symcore")
+main()

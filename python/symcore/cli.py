@@ -2,6 +2,7 @@
 
 import typer
 
+from symcore.commands.errors import run_to_exit
 from symcore.commands.fit import fit
 from symcore.commands.paper import paper
 from symcore.commands.saved import export, predict, simulate
@@ -15,3 +16,7 @@ app = typer.Typer(
 )
 for command in (fit, predict, export, simulate, train, paper):
     app.command()(command)
+
+
+def main() -> None:
+    run_to_exit(app, "symcore")

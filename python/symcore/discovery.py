@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 
 from symcore.arrays import Dataset
 from symcore.checkpoint import Checkpoint
@@ -53,6 +54,30 @@ def find_formulas(
     return fronts
 
 
+def spread_tables(
+    groups: Sequence[Sequence[Dataset]], options: Options, client: Client
+) -> tuple[list[list[Front] | None], bool]:
+    """What `find_formulas` gives for each group of tables, if there are enough groups to give each
+    thread of the cluster one; and whether Ctrl-C ended it. None is for one that is still to do."""
+    from symcore.cluster.batch import spread
+
+    if len(groups) < max(2, _slots(client)):
+        return [None] * len(groups), False
+    limit = options.time_limit
+    works = [
+        partial(_fit_alone, replace(options, time_limit=limit and limit / len(group)), None)
+        for group in groups
+        for _ in group
+    ]
+    results, interrupted = spread(client, works, [table for group in groups for table in group])
+    each = iter(results)
+    found = [[front for front in islice(each, len(group)) if front] for group in groups]
+    return [
+        fronts if len(fronts) == len(group) else None
+        for fronts, group in zip(found, groups, strict=True)
+    ], interrupted
+
+
 class _Run:
     def __init__(
         self,
@@ -82,7 +107,7 @@ class _Run:
         """Targets that the cluster does not finish are left for `finish`."""
         from symcore.cluster.batch import spread
 
-        options = replace(self._options, n_jobs=1)
+        options = self._options
         if options.time_limit is not None:
             waves = math.ceil(len(self._tables) / _slots(client))
             left = (self._deadline - time.monotonic()) / waves
@@ -149,7 +174,9 @@ class _Run:
 
 def _fit_alone(options: Options, earlier: Front | None, table: Dataset, report: Reporter) -> Front:
     try:
-        return find_formulas([table], options, report, [earlier] if earlier else [])[0]
+        return find_formulas(
+            [table], replace(options, n_jobs=1), report, [earlier] if earlier else []
+        )[0]
     except Interrupted as interrupt:
         return interrupt.fronts[0]
 

@@ -61,10 +61,12 @@ def track(items: Iterable[Item], total: int) -> Iterable[Item]:
     return progress.track(items, "Running", total, console=Console(stderr=True), transient=True)
 
 
-def show_model(model: Model) -> None:
+def show_model(model: Model, heading: str | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     console = Console()
+    if heading is not None:
+        console.print(plain(f"{heading}:", "bold"), soft_wrap=True)
     for front, chosen, target in zip(model.fronts, model.pick(), model.labels.targets, strict=True):
         console.print(_sizes(front, chosen))
         if len(front.alternatives) > 1:
@@ -83,7 +85,7 @@ def show_model(model: Model) -> None:
         console.print(plain(f"{target} = {chosen.estimates.format()}", "bold"), soft_wrap=True)
 
 
-def as_json(model: Model) -> str:
+def as_json(model: Model, file: str | None = None) -> str:
     """With several targets, `targets` holds an object for each."""
     objects = [
         chosen.record()
@@ -109,7 +111,8 @@ def as_json(model: Model) -> str:
             model.fronts, model.pick(), model.labels.targets, strict=True
         )
     ]
-    return json.dumps({"targets": objects} if model.labels.several else objects[0])
+    whole = {"targets": objects} if model.labels.several else objects[0]
+    return json.dumps(whole if file is None else {"file": file} | whole)
 
 
 def _grid(numbers: Sequence[str], text: str) -> Grid:

@@ -1,13 +1,16 @@
-"""How a command ends when something is wrong."""
+"""How a command ends."""
 
 from __future__ import annotations
 
+import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import typer
 
 from symcore import display
+from symcore.methods.loading import loaders
 
 BAD_INPUT = 2
 INTERRUPTED = 130
@@ -27,3 +30,15 @@ def short_errors() -> Iterator[None]:
     except MemoryError:
         display.say("Error: there is not enough memory; use fewer rows, or fewer --columns")
         raise typer.Exit(BAD_INPUT) from None
+
+
+def run_to_exit(app: typer.Typer, name: str | None = None) -> None:
+    """Runs the command, and does not then wait for an import that is no longer needed."""
+    try:
+        app(prog_name=name)
+    except SystemExit as stop:
+        if loaders() and isinstance(stop.code, int):
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(stop.code)
+        raise

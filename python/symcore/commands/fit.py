@@ -10,9 +10,11 @@ from typing import Annotated
 import typer
 
 from symcore import _core, display
-from symcore.arrays import Dataset
+from symcore.checkpoint import Checkpoint
+from symcore.cluster.connection import Client, connect
 from symcore.commands import spellings
 from symcore.commands.errors import INTERRUPTED, short_errors
+from symcore.commands.outputs import Outputs, deliver, introduce, name_outputs
 from symcore.commands.reading import (
     FILE_HELP,
     DecimalOption,
@@ -24,9 +26,9 @@ from symcore.commands.reading import (
     read_datasets,
 )
 from symcore.data.table import EXAMPLE
-from symcore.discovery import Interrupted, find_formulas
+from symcore.discovery import Interrupted, find_formulas, spread_tables
 from symcore.dynamics import for_rates
-from symcore.files import require_writable
+from symcore.front import Front
 from symcore.model import Model
 from symcore.options import (
     DEFAULT_BINARY_OPERATORS,
@@ -48,8 +50,11 @@ of_data, of_search, of_law, of_results = (
 
 
 def fit(
-    file: Annotated[
-        Path | None, typer.Argument(help=FILE_HELP, show_default="a bundled example")
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            help=f"{FILE_HELP} Each is fitted on its own.", show_default="a bundled example"
+        ),
     ] = None,
     target: Annotated[Texts, of_data(help="A column to explain.", show_default="the last")] = None,
     columns: Annotated[
@@ -80,6 +85,10 @@ def fit(
     loss: Annotated[str, of_search(help=", ".join(LOSSES))] = "auto",
     weights: Annotated[str | None, of_search(help="A model from `symcore train`.")] = None,
     warm_start: Annotated[Path | None, of_search(help="Go on from this saved model.")] = None,
+    checkpoint: Annotated[
+        Path | None, of_search(help="Keep the run in this file, and resume from it.")
+    ] = None,
+    scheduler: Annotated[str | None, of_search(help="The address of a Dask scheduler.")] = None,
     binary_operators: Annotated[str | None, of_law(help='Such as "+,-,*,/".')] = None,
     unary_operators: Annotated[str | None, of_law(help='Such as "exp,log".')] = None,
     define: Annotated[Texts, of_law(help='An operator, as in "gauss(x) = exp(-x**2)".')] = None,
@@ -127,7 +136,9 @@ def fit(
         )
         if set(rising or ()) & set(falling or ()):
             raise ValueError("a variable cannot be both --rising and --falling")
-        _check_outputs(file, save, report)
+        if [str(file) for file in files or ()].count("-") > 1:
+            raise ValueError("standard input can be read only once")
+        outputs = name_outputs(Outputs(save, report, checkpoint), files or [EXAMPLE])
         if time is not None:
             options = for_rates(options)
         earlier = [] if warm_start is None else Model.read(warm_start).fronts
@@ -135,52 +146,48 @@ def fit(
             target, columns, y_err, sample_weight, groups, holdout_by, time, series, unit, units
         )
         dialect = spellings.dialect(sheet, header, delimiter, decimal)
-        data = read_datasets(file or EXAMPLE, parts, dialect)
-        _introduce(data if file else data._replace(source="A simulated pendulum"))
-
-        interrupted = False
-        try:
-            with display.show_progress() as progress:
-                fronts = find_formulas(data.datasets, options, progress, earlier)
-        except Interrupted as interrupt:
-            fronts, interrupted = interrupt.fronts, True
-            display.say("Interrupted. These are the best formulas so far.")
-        _deliver(Model(fronts, data.labels, options), data.datasets, save, report, as_json)
+        readings = [read_datasets(file, parts, dialect) for file in files or [EXAMPLE]]
+        if not files:
+            readings = [readings[0]._replace(source="A simulated pendulum")]
+        with connect(scheduler) as client:
+            interrupted = _fit_each(readings, outputs, options, earlier, client, as_json)
     if interrupted:
         raise typer.Exit(INTERRUPTED)
 
 
-def _check_outputs(file: Path | None, save: Path | None, report: Path | None) -> None:
-    for option, path in (("--save", save), ("--report", report)):
-        if path is not None:
-            require_writable(path)
-            if file is not None and file.exists() and path.exists() and path.samefile(file):
-                raise ValueError(f"{option} would overwrite the data in {file}")
-    if save is not None and report is not None and save.resolve() == report.resolve():
-        raise ValueError("--save and --report name the same file")
-
-
-def _introduce(data: Reading) -> None:
-    targets, inputs = ", ".join(data.labels.targets), ", ".join(data.datasets[0].names)
-    for line in (f"{data.source}: {targets} from {inputs}, {data.rows} rows.", *data.notes):
-        display.say(line)
-
-
-def _deliver(
-    model: Model, targets: Sequence[Dataset], save: Path | None, report: Path | None, as_json: bool
-) -> None:
-    try:
-        if save is not None:
-            model.write(save)
-    finally:  # so that neither failure loses the result
-        if as_json:
-            typer.echo(display.as_json(model))
-        else:
-            display.show_model(model)
-    for target, equation in zip(model.labels.targets, model.pick(), strict=True):
-        for warning in equation.warnings:
-            display.say(f"Warning, for {target}: {warning}")
-    if report is not None:
-        from symcore.export.report import write_report
-
-        write_report(model, model.pick(), targets, report)
+def _fit_each(
+    readings: Sequence[Reading],
+    outputs: Sequence[Outputs],
+    options: Options,
+    earlier: Sequence[Front],
+    client: Client | None,
+    as_json: bool,
+) -> bool:
+    """Returns whether Ctrl-C ended it."""
+    spread: list[list[Front] | None] = [None] * len(readings)
+    interrupted = False
+    if client is not None and not earlier and outputs[0].checkpoint is None:
+        spread, interrupted = spread_tables([each.datasets for each in readings], options, client)
+    for data, paths, fronts in zip(readings, outputs, spread, strict=True):
+        if fronts is None and interrupted:
+            continue
+        introduce(data)
+        checkpoint = (
+            None
+            if paths.checkpoint is None
+            else Checkpoint(paths.checkpoint, data.labels, options, display.say)
+        )
+        if checkpoint is not None and checkpoint.fronts:
+            display.say(f"Resuming from {checkpoint.path}.")
+        try:
+            with display.show_progress() as progress:
+                fronts = fronts or find_formulas(
+                    data.datasets, options, progress, earlier, client=client, checkpoint=checkpoint
+                )
+        except Interrupted as interrupt:
+            fronts, interrupted = interrupt.fronts, True
+        if interrupted:
+            display.say("Interrupted. These are the best formulas so far.")
+        heading = data.source if len(readings) > 1 else None
+        deliver(Model(fronts, data.labels, options), data, paths, as_json, heading)
+    return interrupted

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import importlib
-import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from symcore.methods.loading import LOADING_SECONDS, is_loaded, start_loading
 from symcore.search import Search
 
 if TYPE_CHECKING:
@@ -38,7 +37,8 @@ class Adviser:
         """Seed the engine with the model's guesses, once it has had the lesson `learn`. The first
         come from beam search, and later ones from sampling, so that they are new."""
         search = self._search
-        if self._is_needless or search.seconds_left < FEWEST_SECONDS:
+        fewest_seconds = FEWEST_SECONDS + (0 if is_loaded() else LOADING_SECONDS)
+        if self._is_needless or search.seconds_left < fewest_seconds:
             return
         favoured = search.engine.best()._columns()
         sample = self._guide is not None and not search.settings.plain
@@ -81,11 +81,9 @@ class Adviser:
             self._search.run(epochs=1)
 
     def _load_torch(self) -> None:
-        """On another thread, where Ctrl-C cannot leave it half imported."""
-        if "torch" in sys.modules or self._is_needless:
+        if self._is_needless or is_loaded():
             return
-        importing = threading.Thread(target=importlib.import_module, args=["symcore.neural.guide"])
-        importing.start()
+        importing = start_loading()
         self._keep_running(importing.is_alive)
         if not self._is_needless:
             importing.join()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import functools
+import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -24,6 +25,12 @@ from symcore.neural.weights import read_weights
 from symcore.settings import Settings
 
 _TORCH_LOCK = threading.RLock()
+if hasattr(os, "register_at_fork"):  # a child could never take a lock that another thread held
+    os.register_at_fork(
+        before=_TORCH_LOCK.acquire,
+        after_in_parent=_TORCH_LOCK.release,
+        after_in_child=_TORCH_LOCK.release,
+    )
 
 
 @contextmanager

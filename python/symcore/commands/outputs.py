@@ -1,0 +1,73 @@
+"""The files that `fit` writes, and what it prints."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import typer
+
+from symcore import display
+from symcore.commands.reading import Reading
+from symcore.files import require_writable
+from symcore.model import Model
+
+
+class Outputs(NamedTuple):
+    save: Path | None
+    report: Path | None
+    checkpoint: Path | None
+
+
+def name_outputs(given: Outputs, files: Sequence[Path]) -> list[Outputs]:
+    """For each file, with its stem in place of {}. Call it before the work, which a mistake here
+    would lose."""
+    named = [
+        Outputs(*(path and Path(str(path).replace("{}", file.stem)) for path in given))
+        for file in files
+    ]
+    taken: dict[Path, str] = {}
+    for outputs in named:
+        for option, path in outputs._asdict().items():
+            if path is None:
+                continue
+            require_writable(path)
+            for file in files:
+                if file.exists() and path.exists() and path.samefile(file):
+                    raise ValueError(f"--{option} would overwrite the data in {file}")
+            if (other := taken.get(path.resolve())) == option:
+                raise ValueError(
+                    f"--{option} would write {path} twice; in its name, {{}} stands for each file's"
+                )
+            if other is not None:
+                raise ValueError(f"--{other} and --{option} name the same file")
+            taken[path.resolve()] = option
+    return named
+
+
+def introduce(data: Reading) -> None:
+    targets, inputs = ", ".join(data.labels.targets), ", ".join(data.datasets[0].names)
+    for line in (f"{data.source}: {targets} from {inputs}, {data.rows} rows.", *data.notes):
+        display.say(line)
+
+
+def deliver(
+    model: Model, data: Reading, outputs: Outputs, as_json: bool, heading: str | None
+) -> None:
+    """The `heading` tells one file's results from another's."""
+    try:
+        if outputs.save is not None:
+            model.write(outputs.save)
+    finally:  # so that neither failure loses the result
+        if as_json:
+            typer.echo(display.as_json(model, heading))
+        else:
+            display.show_model(model, heading)
+    for target, equation in zip(model.labels.targets, model.pick(), strict=True):
+        for warning in equation.warnings:
+            display.say(f"Warning, for {target}: {warning}")
+    if outputs.report is not None:
+        from symcore.export.report import write_report
+
+        write_report(model, model.pick(), data.datasets, outputs.report)
