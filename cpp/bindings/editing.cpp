@@ -61,7 +61,12 @@ Expression substitute_by_name(const Expression& formula,
             throw py::value_error("the value of '" + name + "' is in other variables");
         }
     }
-    return {substitute(formula.tree, trees), names, formula.own};
+    Tree result = substitute(formula.tree, trees);
+    if (nesting(result) > deepest_nesting) {  // so that it could not be read back
+        throw py::value_error("the formula would be nested deeper than the limit of " +
+                              std::to_string(deepest_nesting));
+    }
+    return {std::move(result), names, formula.own};
 }
 
 std::vector<Expression> divisors(const Expression& formula) {

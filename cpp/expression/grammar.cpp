@@ -220,7 +220,7 @@ Tokens repair(const Tokens& tokens, std::size_t variables) {
             if (!in_monomial) {
                 append(coefficient_token, classify(coefficient_token, variables));
             }
-            if (valid.size() + missing < longest_spelling &&
+            if (in_monomial && valid.size() + missing < longest_spelling &&
                 std::ranges::count(used, token.number.variable) == 0) {
                 valid.push_back(text);
                 used.push_back(token.number.variable);

@@ -1,6 +1,7 @@
 #include "expression/own_operators.hpp"
 
 #include <algorithm>
+#include <array>
 #include <stdexcept>
 #include <utility>
 
@@ -10,6 +11,21 @@ namespace symcore {
 namespace {
 
 constexpr std::size_t most_expanded_nodes = 10 * most_parsed_nodes;
+
+/// Counted before anything is copied, since a few nested calls can be longer than any memory, and
+/// deeper than any stack. It stops counting just past the limit.
+std::size_t expanded_size(const Tree& tree, std::size_t node, OwnOperators own) {
+    const Op op = tree[node].op;
+    const std::array operands{arity(op) > 0 ? expanded_size(tree, node + 1, own) : 0,
+                              arity(op) > 1 ? expanded_size(tree, tree.second(node), own) : 0};
+    std::size_t size = is_own(op) ? 0 : 1 + operands[0] + operands[1];
+    if (is_own(op)) {
+        for (const Node& part : find_own(own, op).body.nodes()) {
+            size += part.op == Op::variable ? operands[part.variable] : 1;
+        }
+    }
+    return std::min(size, most_expanded_nodes + 1);
+}
 
 class Expander {
 public:
@@ -26,7 +42,7 @@ public:
             return tree_.subtree(node);
         }
         const Tree first = copy(node + 1);
-        return joined(op, first, arity(op) == 2 ? copy(tree_.second(node)) : Tree{});
+        return Tree::apply(op, first, arity(op) == 2 ? copy(tree_.second(node)) : Tree{});
     }
 
 private:
@@ -42,17 +58,8 @@ private:
             return body.subtree(node);
         }
         const Tree first = copy_body(body, node + 1, call);
-        return joined(op, first,
-                      arity(op) == 2 ? copy_body(body, body.second(node), call) : Tree{});
-    }
-
-    static Tree joined(Op op, const Tree& first, const Tree& second) {
-        if (first.size() + second.size() >= most_expanded_nodes) {
-            throw std::invalid_argument(
-                "with its own operators written out, the formula passes the limit of " +
-                std::to_string(most_expanded_nodes) + " nodes");
-        }
-        return Tree::apply(op, first, second);
+        return Tree::apply(op, first,
+                           arity(op) == 2 ? copy_body(body, body.second(node), call) : Tree{});
     }
 
     void note_sources(std::size_t leaf) {
@@ -104,7 +111,15 @@ const OwnOperator& find_own(OwnOperators own, Op op) {
 }
 
 Tree expand(const Tree& tree, OwnOperators own, std::vector<std::size_t>* sources) {
-    return own.empty() ? tree : Expander(tree, own, sources).copy(0);
+    if (own.empty()) {
+        return tree;
+    }
+    if (expanded_size(tree, 0, own) > most_expanded_nodes) {
+        throw std::invalid_argument(
+            "with its own operators written out, the formula passes the limit of " +
+            std::to_string(most_expanded_nodes) + " nodes");
+    }
+    return Expander(tree, own, sources).copy(0);
 }
 
 }  // namespace symcore

@@ -11,15 +11,16 @@ namespace symcore {
 namespace {
 
 constexpr double largest_exact_whole = 0x1p53;
+constexpr std::size_t most_variables = most_columns + most_parsed_nodes;  // and named constants
 
 /// Recursive descent, with Python's precedence. `^` is taken for `**`.
 class Parser {
 public:
     Parser(std::string_view text, std::span<const std::string> names, OwnOperators own)
         : text_(text), names_(names), own_(own) {
-        if (names.size() > most_columns) {
+        if (names.size() > most_variables) {
             throw std::invalid_argument("more variables than the limit of " +
-                                        std::to_string(most_columns));
+                                        std::to_string(most_variables));
         }
     }
 
@@ -28,6 +29,7 @@ public:
         if (skip_spaces(); at_ < text_.size()) {
             fail("expected an operator");
         }
+        require_shallow(nesting(tree));
         return tree;
     }
 
@@ -37,6 +39,9 @@ public:
         std::vector<std::string> operands{bare_name()};
         if (take(",")) {
             operands.push_back(bare_name());
+        }
+        if (operands.size() == 2 && operands[0] == operands[1]) {
+            fail("both operands are named '" + operands[0] + "'");
         }
         expect(")");
         expect("=");
@@ -82,9 +87,7 @@ private:
     }
 
     Tree signed_power() {
-        if (++depth_ > deepest_nesting) {
-            fail("nested deeper than the limit of " + std::to_string(deepest_nesting));
-        }
+        require_shallow(++depth_);
         Tree tree;
         if (take("-")) {
             tree = Tree::apply(Op::neg, signed_power());
@@ -156,6 +159,8 @@ private:
         std::vector<Tree> arguments;
         do {
             arguments.push_back(sum());
+            argument_nodes_ += arguments.back().size();
+            require_shallow(nesting(arguments.back()));
         } while (take(","));
         expect(")");
         const auto variable =
@@ -193,7 +198,13 @@ private:
             at_ = start;
             fail("unknown variable '" + name + "'");
         }
-        return Tree::variable(static_cast<std::size_t>(found - names_.begin()));
+        const auto column = static_cast<std::size_t>(found - names_.begin());
+        if (template_ != nullptr &&
+            std::ranges::count(template_->holes, column, &Template::Hole::variable) > 0) {
+            at_ = start;
+            fail("'" + name + "' is a function, and needs its arguments");
+        }
+        return Tree::variable(column);
     }
 
     std::string quoted_name() {
@@ -230,8 +241,14 @@ private:
         return Tree::constant({value, !exact});
     }
 
+    void require_shallow(int levels) const {
+        if (levels > deepest_nesting) {
+            fail("nested deeper than the limit of " + std::to_string(deepest_nesting));
+        }
+    }
+
     [[nodiscard]] Tree checked(Tree tree) const {
-        if (tree.size() > most_parsed_nodes) {
+        if (tree.size() + argument_nodes_ > most_parsed_nodes) {
             fail("longer than the limit of " + std::to_string(most_parsed_nodes) + " nodes");
         }
         return tree;
@@ -276,6 +293,7 @@ private:
     OwnOperators own_;
     Template* template_ = nullptr;
     std::size_t hole_uses_ = 0;
+    std::size_t argument_nodes_ = 0;  // of holes, which count towards the length
     std::size_t at_ = 0;
     int depth_ = 0;
 };

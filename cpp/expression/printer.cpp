@@ -9,6 +9,8 @@
 namespace symcore {
 namespace {
 
+constexpr double largest_rounded = 1e308;  // above it, rounding up may leave the doubles
+
 enum class Binding : std::uint8_t { sum, product, sign, power, atom };
 
 struct Infix {
@@ -34,6 +36,18 @@ constexpr Infix infix(Op op) {
         default:
             return {"", atom, sum, sum};
     }
+}
+
+int nesting_below(const Tree& tree, std::size_t node, Binding needed) {
+    const Op op = tree[node].op;
+    if (is_leaf(op)) {
+        return 1;
+    }
+    const Infix form = infix(op);
+    const int first = nesting_below(tree, node + 1, form.left);
+    const int second = arity(op) == 2 ? nesting_below(tree, tree.second(node), form.right) : 0;
+    const int brackets = form.own < needed ? 1 : 0;
+    return std::max(first, second) + brackets + (form.own > Binding::product ? 1 : 0);
 }
 
 class Printer {
@@ -100,7 +114,7 @@ private:
         std::to_chars_result written{};
         if (!number.free) {
             written = std::to_chars(first, last, number.value, std::chars_format::fixed);
-        } else if (const int wanted = next_digits(); wanted > 0) {
+        } else if (const int wanted = next_digits(); wanted > 0 && number.value < largest_rounded) {
             written = std::to_chars(first, last, number.value, std::chars_format::general, wanted);
         } else {
             written = std::to_chars(first, last, number.value);
@@ -137,6 +151,8 @@ private:
 };
 
 }  // namespace
+
+int nesting(const Tree& tree) { return nesting_below(tree, 0, Binding::sum); }
 
 std::string print(const Tree& tree, std::span<const std::string> names, std::span<const int> digits,
                   OwnOperators own) {

@@ -50,6 +50,9 @@ struct Template {
 [[nodiscard]] std::string print(const Tree& tree, std::span<const std::string> names,
                                 std::span<const int> digits = {}, OwnOperators own = {});
 
+/// The levels of brackets, calls, signs and powers in a tree as it is printed. A leaf has one.
+[[nodiscard]] int nesting(const Tree& tree);
+
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 /// Letters outside ASCII count, so that Greek needs no backquotes.
