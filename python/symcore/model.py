@@ -1,27 +1,17 @@
-"""What a fit leaves, and its file: versioned JSON. docs/reference.md describes the format."""
+"""What a fit leaves."""
 
 from __future__ import annotations
 
-import json
-import os
 import warnings
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, fields
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
-
-import numpy as np
 
 from symcore.arrays import match_column
-from symcore.files import write_atomically
 from symcore.fitting.diagnosis import FormulaWarning
-from symcore.fitting.estimates import Estimates
-from symcore.front import Equation, Front, Lineage
+from symcore.front import Equation, Front
+from symcore.model_file import read_model, write_model
 from symcore.options import Options
-from symcore.settings import Settings
-
-FORMAT = "symcore-model"
-VERSION = 1
 
 
 @dataclass(frozen=True)
@@ -74,67 +64,8 @@ class Model:
                 )
 
     def write(self, path: Path) -> None:
-        content = {
-            "format": FORMAT,
-            "version": VERSION,
-            "variables": self.variables,
-            "labels": asdict(self.labels),
-            "options": vars(self.options) | {"settings": vars(self.options.settings)},
-            "fronts": [vars(front) for front in self.fronts],
-        }
-        text = json.dumps(content, indent=1, default=_as_plain)
-        write_atomically(path, text.encode() + b"\n")
+        write_model(self, path)
 
     @classmethod
     def read(cls, path: Path) -> Model:
-        try:
-            content = json.loads(path.read_bytes())
-            if content["format"] != FORMAT:
-                raise ValueError(f"its format is {content['format']!r}")
-            if content["version"] > VERSION:
-                raise ValueError("it is from a newer symcore; upgrade to open it")
-            given = content["options"]
-            options = Options(**given | {"settings": Settings(**given["settings"])})
-            fronts = [
-                _read_front(each, content["variables"], options) for each in content["fronts"]
-            ]
-            labels = Labels(**content["labels"])
-            if not fronts or len(fronts) != len(labels.targets):
-                raise ValueError("it does not have a front for each target")
-            return cls(fronts, labels, options)
-        except (KeyError, TypeError, ValueError, RecursionError) as error:
-            cause = error if isinstance(error, ValueError) else "an entry is missing or damaged"
-            raise ValueError(f"cannot open {path} as a symcore model: {cause}") from error
-
-
-def _read_front(record: dict[str, Any], variables: list[str], options: Options) -> Front:
-    def read(entries: list[dict[str, Any]]) -> tuple[Equation, ...]:
-        if not entries:
-            raise ValueError("it has no equations")
-        return tuple(
-            Equation(
-                Estimates.from_record(entry["estimates"], variables, options.definitions()),
-                **{field.name: entry[field.name] for field in fields(Equation)[1:]},
-            )
-            for entry in entries
-        )
-
-    converted: dict[str, Any] = {
-        "equations": read(record["equations"]),
-        "alternatives": read(record["alternatives"]),
-        "lineage": Lineage(**record["lineage"]),
-        "ranges": np.array(record["ranges"], float).reshape(2, len(variables)),
-    }
-    return Front(**record | converted)
-
-
-def _as_plain(value: Any) -> object:
-    if isinstance(value, Equation):
-        return value.record() | {"estimates": value.estimates.record()}
-    if isinstance(value, Lineage):
-        return vars(value)
-    if isinstance(value, os.PathLike):
-        return os.fspath(value)
-    if isinstance(value, np.generic | np.ndarray):
-        return value.tolist()
-    return dict(value) if isinstance(value, Mapping) else list(value)
+        return read_model(cls, path)

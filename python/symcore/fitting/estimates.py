@@ -6,14 +6,13 @@ All of it is conditional on the formula: it says nothing of whether that is the 
 from __future__ import annotations
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from symcore import _core
 from symcore.arrays import Array, Dataset, Groups
-from symcore.expression import Expression
 from symcore.fitting.fit import Fit
 from symcore.fitting.form import Codes, Form
 from symcore.fitting.losses import Loss
@@ -84,41 +83,6 @@ class Estimates:
         places = occurrences(self.form, self.values, group)
         wanted = [0 if place is None else digits[place] for place in places]
         return self.form.bind(self.values, group).format(wanted)
-
-    def record(self) -> dict[str, Any]:
-        """As it stands in JSON."""
-        form = self.form
-        return vars(self) | {
-            "form": {
-                "formula": str(form.expression),
-                "constants": form.expression.variables[len(form.variables) :],
-                "varying": form.varying,
-                "groups": form.groups,
-            },
-            "freedom": None if math.isinf(self.freedom) else self.freedom,
-            "loss": asdict(self.loss),
-        }
-
-    @classmethod
-    def from_record(
-        cls, record: dict[str, Any], variables: list[str], operators: list[str]
-    ) -> Estimates:
-        given = record["form"]
-        form = Form(
-            Expression.parse(given["formula"], variables + given["constants"], operators),
-            tuple(name for name in given["constants"] if name not in given["varying"]),
-            tuple(given["varying"]),
-            tuple(given["groups"]),
-        )
-        size = len(form.names)
-        converted: dict[str, Any] = {
-            "form": form,
-            "values": np.array(record["values"], float).reshape(size),
-            "root": np.array(record["root"], float).reshape(size, size),
-            "freedom": record["freedom"] or math.inf,
-            "loss": Loss(**record["loss"]),
-        }
-        return cls(**record | converted)
 
 
 def estimate(fit: Fit, sample: Dataset, fitted_rows: int) -> Estimates:

@@ -1,0 +1,194 @@
+"""The file of a model: versioned JSON. docs/reference.md describes the format.
+
+A file that opens is usable. Its types are checked against the dataclasses that it fills, and what
+types cannot say, such as that two lengths agree, is checked here.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence, Sized
+from dataclasses import dataclass, replace
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from symcore import _core
+from symcore.expression import Expression, count_threads
+from symcore.files import write_atomically
+from symcore.fitting.estimates import Estimates
+from symcore.fitting.form import Form
+from symcore.front import Equation
+from symcore.options import Options
+from symcore.typed_json import Writers, decode, encode
+
+if TYPE_CHECKING:
+    from symcore.model import Model
+
+FORMAT = "symcore-model"
+VERSION = 1
+MOST_MEGABYTES = 256
+MOST_NAMES = 5_000_000  # equations times columns, since each formula holds every column's name
+MOST_THREADS = 2**31
+
+
+@dataclass(frozen=True)
+class _Stamp:
+    """What every version of the format starts with."""
+
+    format: str
+    version: int
+
+
+@dataclass(frozen=True)
+class _Vocabulary:
+    """What the formulas are written in."""
+
+    variables: list[str]
+    options: Options
+
+
+@dataclass(frozen=True)
+class _WrittenForm:
+    formula: str
+    constants: list[str]
+    varying: tuple[str, ...]
+    groups: tuple[str, ...]
+
+    @classmethod
+    def of(cls, form: Form) -> _WrittenForm:
+        constants = form.expression.variables[len(form.variables) :]
+        return cls(str(form.expression), constants, form.varying, form.groups)
+
+    def parse(self, vocabulary: _Vocabulary) -> Form:
+        names, varying = vocabulary.variables + self.constants, set(self.varying)
+        definitions = vocabulary.options.definitions()
+        "".join([self.formula, *names, *definitions]).encode()  # which refuses half a character
+        _require(_are_distinct(names), "two of its columns or constants have one name")
+        _require(
+            len(varying.intersection(self.constants)) == len(self.varying),
+            "each name in `varying` must be another of its constants",
+        )
+        _require(
+            _are_distinct(self.groups) and bool(self.groups or not varying),
+            "its groups are missing or repeated",
+        )
+        shared = tuple(name for name in self.constants if name not in varying)
+        formula = Expression.parse(self.formula, names, definitions)
+        return Form(formula, shared, self.varying, self.groups)
+
+
+_WRITERS: Writers = {
+    Form: _WrittenForm.of,
+    Equation: lambda equation: equation.record() | {"estimates": equation.estimates},
+}
+
+
+def write_model(model: Model, path: Path) -> None:
+    head = {"format": FORMAT, "version": VERSION, "variables": model.variables}
+    text = json.dumps(head | encode(model, _WRITERS), indent=1)
+    write_atomically(path, text.encode() + b"\n")
+
+
+def read_model(kind: type[Model], path: Path) -> Model:
+    try:
+        return _decode_model(kind, _read_json(path))
+    except ValueError as error:
+        cause = str(error)
+    except RecursionError:
+        cause = "its JSON is nested deeper than Python's limit"
+    except MemoryError:
+        cause = "it passes the limit of the memory"
+    raise ValueError(f"cannot open {path} as a symcore model: {cause}")
+
+
+def _read_json(path: Path) -> Any:
+    _require(
+        path.stat().st_size <= MOST_MEGABYTES * 10**6,
+        f"it is larger than the limit of {MOST_MEGABYTES} MB",
+    )
+    try:
+        return json.loads(path.read_bytes())
+    except ValueError as error:
+        raise ValueError(f"it is not JSON, or is cut short ({error})") from None
+
+
+def _decode_model(kind: type[Model], content: Any) -> Model:
+    stamp = decode(content, _Stamp, "", {})
+    _require(stamp.format == FORMAT, f"its format is {stamp.format!r}")
+    _require(stamp.version <= VERSION, "it is from a newer symcore; upgrade to open it")
+    _require(stamp.version >= 1, f"there is no version {stamp.version}")
+    vocabulary = decode(content, _Vocabulary, "", {})
+    columns, forms = len(vocabulary.variables), count(1)
+    _require(columns > 0, "it has no columns")
+    _require(
+        columns <= _core.MOST_COLUMNS,
+        f"it has {columns} columns; the limit is {_core.MOST_COLUMNS}",
+    )
+
+    def read_form(record: Any, place: str) -> Form:
+        _require(
+            next(forms) * columns <= MOST_NAMES,
+            f"its equations times its columns pass the limit of {MOST_NAMES:,}",
+        )
+        written: _WrittenForm = decode(record, _WrittenForm, place, {})
+        try:
+            return written.parse(vocabulary)
+        except ValueError as error:
+            raise ValueError(f"in {place}: {error}") from None
+
+    def read_estimates(record: Any, place: str) -> Estimates:
+        return _checked_estimates(decode(record, Estimates, place, {Form: read_form}), place)
+
+    return _checked_model(decode(content, kind, "", {Estimates: read_estimates}))
+
+
+def _checked_estimates(estimates: Estimates, place: str) -> Estimates:
+    form, loss = estimates.form, estimates.loss
+    size = len(form.shared) + len(form.varying) * len(form.groups)
+    root = estimates.root if size or estimates.root.size else estimates.root.reshape(0, 0)
+    _require(
+        estimates.values.shape == (size,)
+        and root.shape == (size, size)
+        and _have_length(size, estimates.undetermined, estimates.units),
+        f"{place} does not have a value, an error and any unit for each of {size} constants",
+    )
+    _require(
+        estimates.freedom >= 1 and min(estimates.deviation, loss.power, loss.knee) >= 0,
+        f"{place} describes noise that cannot be",
+    )
+    form.bind(estimates.values)  # signs may take the formula past a limit
+    form.bind_each(estimates.values)
+    return replace(estimates, root=root)
+
+
+def _checked_model(model: Model) -> Model:
+    fronts, labels = model.fronts, model.labels
+    _require(
+        bool(fronts)
+        and _have_length(len(fronts), labels.targets, labels.y_units)
+        and (labels.several or len(fronts) == 1),
+        "it does not have a front for each target",
+    )
+    for front in fronts:
+        _require(bool(front.equations and front.alternatives), "a front has no equations")
+        _require(
+            front.ranges.shape == (2, len(front.variables))
+            and _have_length(len(front.variables), labels.headers, labels.X_units),
+            "it does not have a range, and any header or unit, for each column",
+        )
+    _require(count_threads(model.options.n_jobs) < MOST_THREADS, "its n_jobs is too large")
+    return model
+
+
+def _are_distinct(names: Sequence[str]) -> bool:
+    return len(set(names)) == len(names)
+
+
+def _have_length(length: int, *lists: Sized | None) -> bool:
+    return all(each is None or len(each) == length for each in lists)
+
+
+def _require(holds: bool, complaint: str) -> None:
+    if not holds:
+        raise ValueError(complaint)
