@@ -5,7 +5,6 @@ from __future__ import annotations
 import io
 import json
 import math
-import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -17,10 +16,12 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from symcore.export import tables
+from symcore.export.names import printable
 from symcore.fitting.estimates import format_measurement
 from symcore.front import Equation, Front
 from symcore.model import Model
 from symcore.search import Progress
+from symcore.typed_json import encode
 
 Item = TypeVar("Item")
 
@@ -30,7 +31,7 @@ LARGER_SHOWN = 3  # formulas listed after the chosen one
 
 def plain(text: str, style: str = "") -> Text:
     """Text with no markup, and with its control characters spelled out."""
-    return Text(re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text), style)
+    return Text(printable(text), style)
 
 
 def say(message: str) -> None:
@@ -84,20 +85,14 @@ def show_model(model: Model) -> None:
 
 
 def as_json(model: Model) -> str:
-    """With several targets, `targets` holds an object for each."""
+    """With several targets, `targets` holds an object for each. What is not finite is null."""
     objects = [
         chosen.record()
         | {
             "target": target,
             "variables": front.variables,
             "rows": front.rows,
-            "parameters": [
-                {
-                    key: None if value in (math.inf, -math.inf) else value
-                    for key, value in row.items()
-                }
-                for row in tables.parameter_rows(chosen)
-            ],
+            "parameters": tables.parameter_rows(chosen),
             "reduced_chi2": chosen.estimates.reduced_chi2,
             "alternatives": [
                 {"weight": weight, **each.record()}
@@ -109,7 +104,10 @@ def as_json(model: Model) -> str:
             model.fronts, model.pick(), model.labels.targets, strict=True
         )
     ]
-    return json.dumps({"targets": objects} if model.labels.several else objects[0])
+    content = {"targets": objects} if model.labels.several else objects[0]
+    return json.dumps(
+        encode(content, {float: lambda value: value if math.isfinite(value) else None})
+    )
 
 
 def _grid(numbers: Sequence[str], text: str) -> Grid:

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import io
+import warnings
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from symcore.arrays import Array, Dataset
+from symcore.arrays import Array, Dataset, Groups
+from symcore.export.names import printable
 from symcore.fitting.direct import thin_out
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+    from symcore.fitting.estimates import Estimates
     from symcore.front import Equation, Front
 
 MOST_POINTS = 1000
@@ -21,6 +25,7 @@ CURVE_POINTS = 300
 MOST_NAMED_GROUPS = 10
 LEVEL = 0.95
 WIDE_RANGE = 100  # of positive values, beyond which an axis is logarithmic
+AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 
 def new_figure(inches: tuple[float, float]) -> Figure:
@@ -34,7 +39,9 @@ def as_svg(figure: Figure) -> bytes:
     import matplotlib
 
     image = io.BytesIO()
-    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "symcore"}):
+    style: Any = {"svg.fonttype": "none", "svg.hashsalt": "symcore"}
+    with matplotlib.rc_context(style), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser's fonts draw the text
         figure.savefig(image, format="svg", metadata={"Date": None, "Creator": None})
     return image.getvalue()
 
@@ -57,7 +64,7 @@ def plot_front(axes: Axes, front: Front, chosen: Equation) -> None:
 
 def plot_fit(axes: Axes, equation: Equation, data: Dataset, target: str) -> None:
     """The curve with its bands if the formula has one variable, and else y against its values."""
-    data, estimates = thin_out(data, MOST_POINTS), equation.estimates
+    data = thin_out(data, MOST_POINTS)
     name, across = _abscissa(equation, data)
     _scatter(axes, across, data.y, data)
     _label(axes, name, target)
@@ -68,28 +75,12 @@ def plot_fit(axes: Axes, equation: Equation, data: Dataset, target: str) -> None
         return
     X = np.zeros((CURVE_POINTS, len(data.names)))
     space = np.geomspace if axes.get_xscale() == "log" else np.linspace
-    groups = estimates.form.codes(data.groups)
-    for place, group in enumerate([0] if groups is None else np.unique(groups)):
-        own = across if groups is None else across[groups == group]
-        X[:, column] = space(own.min(), own.max(), CURVE_POINTS)
-        codes = None if groups is None else np.full(CURVE_POINTS, group)
-        curve = estimates.form.evaluate(estimates.values, X, codes)
-        colour = "C1" if groups is None else f"C{place}"
-        axes.plot(X[:, column], curve, color=colour, linewidth=1.5)
-        for with_noise, label, alpha in [(False, "confidence", 0.35), (True, "prediction", 0.12)]:
-            reach = estimates.reach(LEVEL) * estimates.prediction_errors(X, codes, with_noise)
-            text = f"{LEVEL:.0%} {label} band" if place == 0 else None
-            axes.fill_between(
-                X[:, column],
-                curve - reach,
-                curve + reach,
-                color=colour,
-                alpha=alpha,
-                linewidth=0,
-                label=text,
-            )
-    for entry in axes.legend().get_texts():
-        entry.set_parse_math(False)
+    for colour, rows, groups in _curves(equation, data):
+        X[:, column] = space(across[rows].min(), across[rows].max(), CURVE_POINTS)
+        _draw_curve(axes, equation.estimates, X, column, groups, colour)
+    handles = dict(zip(*axes.get_legend_handles_labels()[::-1], strict=True))  # one of each label
+    for entry in axes.legend(handles.values(), handles).get_texts():
+        entry.set(**AS_TEXT)
 
 
 def plot_residuals(axes: Axes, equation: Equation, data: Dataset, target: str) -> None:
@@ -99,6 +90,29 @@ def plot_residuals(axes: Axes, equation: Equation, data: Dataset, target: str) -
     axes.axhline(0, color="black", linewidth=1)
     _label(axes, name, f"{target} \N{MINUS SIGN} formula")
     _widen(axes.set_xscale, across)
+
+
+def _curves(equation: Equation, data: Dataset) -> Iterator[tuple[str, Any, Groups | None]]:
+    """The colour of each curve, the rows that it spans, and the group of its points."""
+    if data.groups is None or not equation.estimates.form.varying:
+        yield "C1", slice(None), None
+        return
+    for code in np.unique(data.groups.codes):
+        group = Groups(data.groups.labels, np.full(CURVE_POINTS, code))
+        yield f"C{code}", data.groups.codes == code, group
+
+
+def _draw_curve(
+    axes: Axes, estimates: Estimates, X: Array, column: int, groups: Groups | None, colour: str
+) -> None:
+    curve = estimates.form.evaluate(estimates.values, X, estimates.form.codes(groups))
+    axes.plot(X[:, column], curve, color=colour, linewidth=1.5)
+    for with_noise, kind, alpha in [(False, "confidence", 0.35), (True, "prediction", 0.12)]:
+        low, high = estimates.band(X, groups, LEVEL, with_noise)
+        label = f"{LEVEL:.0%} {kind} band"
+        axes.fill_between(
+            X[:, column], low, high, color=colour, alpha=alpha, linewidth=0, label=label
+        )
 
 
 def _only_column(equation: Equation) -> int | None:
@@ -126,15 +140,14 @@ def _scatter(axes: Axes, x: Array, y: Array, data: Dataset) -> None:
         return
     for code, label in enumerate(data.groups.labels):
         rows = data.groups.codes == code
-        named = len(data.groups.labels) <= MOST_NAMED_GROUPS
-        axes.plot(
-            x[rows], y[rows], "o", color=f"C{code}", label=f" {label}" if named else None, **style
-        )
+        # Without the space, matplotlib would hide a label that starts with an underscore.
+        shown = f" {printable(label)}" if len(data.groups.labels) <= MOST_NAMED_GROUPS else None
+        axes.plot(x[rows], y[rows], "o", color=f"C{code}", label=shown, **style)
 
 
 def _label(axes: Axes, x: str, y: str) -> None:
-    axes.set_xlabel(x, parse_math=False)
-    axes.set_ylabel(y, parse_math=False)
+    axes.set_xlabel(printable(x), **AS_TEXT)
+    axes.set_ylabel(printable(y), **AS_TEXT)
 
 
 def _widen(set_scale: Any, values: Array) -> None:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from html import escape
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from symcore.export.names import as_html
 from symcore.export.walk import fold
 from symcore.expression import Expression
 
@@ -49,7 +49,7 @@ def _brackets(markup: str, marks: str = "()") -> str:
 def _name(name: str) -> str:
     parts = re.fullmatch(r"([^\W\d_]+)(?:_?(\d+)|_([^\W_]+))?", name)
     if parts is None or name == "pi":
-        return f"<mtext>{escape(name)}</mtext>"
+        return f"<mtext>{as_html(name)}</mtext>"
     stem, subscript = parts[1], parts[2] or parts[3]
     if stem.islower() or stem.istitle():
         case = "SMALL" if stem.islower() else "CAPITAL"

@@ -5,12 +5,12 @@ from __future__ import annotations
 import base64
 import math
 from collections.abc import Iterable, Sequence
-from html import escape
 from pathlib import Path
 
 from symcore import plots
 from symcore.arrays import Dataset
 from symcore.export.mathml import to_mathml
+from symcore.export.names import as_html
 from symcore.export.tables import parameter_rows
 from symcore.files import write_atomically
 from symcore.fitting.estimates import format_measurement
@@ -39,14 +39,16 @@ constants are known if it is the law.</footer>
 
 def summary(model: Model, chosen: Sequence[Equation]) -> str:
     each = zip(model.fronts, chosen, model.labels.targets, strict=True)
-    return "".join(_headline(*parts) + _constants(parts[1]) for parts in each)
+    body = "".join(_headline(*parts) + _constants(parts[1]) for parts in each)
+    # A notebook would otherwise typeset whatever stands between two dollar signs in the names.
+    return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
 
 
 def write_report(
     model: Model, chosen: Sequence[Equation], targets: Sequence[Dataset], path: Path
 ) -> None:
     sections = [
-        f"<section><h1>The formula for {escape(name)}</h1>"
+        f"<section><h1>The formula for {as_html(name)}</h1>"
         + _headline(front, equation, name)
         + _constants(equation)
         + _figures(front, equation, data, name)
@@ -57,9 +59,9 @@ def write_report(
             model.fronts, chosen, targets, model.labels.targets, strict=True
         )
     ]
-    title = escape(f"symcore: {', '.join(model.labels.targets)}")
+    title = as_html(f"symcore: {', '.join(model.labels.targets)}")
     page = PAGE.format(title=title, style=STYLE.read_text(), body="\n".join(sections))
-    write_atomically(path, page.encode(errors="backslashreplace"))
+    write_atomically(path, page.encode())
 
 
 def _typeset(equation: Equation, target: str | None = None) -> str:
@@ -82,10 +84,10 @@ def _headline(front: Front, equation: Equation, target: str) -> str:
         facts.append(f"{equation.holdout_r2:z.6f} on held-out rows")
     if equation.estimates.reduced_chi2 is not None:
         facts.append(f"reduced χ² = {equation.estimates.reduced_chi2:.3g}")
-    warnings = "".join(f'<p class="warning">{escape(each)}</p>' for each in equation.warnings)
+    warnings = "".join(f'<p class="warning">{as_html(each)}</p>' for each in equation.warnings)
     return (
         f'<div class="formula scroll">{_typeset(equation, target)}</div>'
-        f"<p><code>{escape(equation.estimates.format())}</code></p>"
+        f"<p><code>{as_html(equation.estimates.format())}</code></p>"
         f"<p>{'; '.join(facts)}.</p>{warnings}"
     )
 
@@ -97,14 +99,14 @@ def _constants(equation: Equation) -> str:
     has_units = "unit" in rows[0]
     cells = (
         [
-            escape(row["name"]),
+            as_html(row["name"]),
             format_measurement(row["value"], row["std_error"]),
             " to ".join(
                 format_measurement(row[end], row["std_error"], False) for end in ("low", "high")
             )
             if math.isfinite(row["std_error"])
             else "",
-            *([escape(row["unit"])] if has_units else []),
+            *([as_html(row["unit"])] if has_units else []),
         ]
         for row in rows
     )

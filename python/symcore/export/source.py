@@ -6,24 +6,17 @@ import json
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from symcore.arrays import Array, column_names, match_column
-from symcore.export.walk import ARITHMETIC, fold
+from symcore.export.walk import NUMPY_NAMES, fold, numpy_operator
 from symcore.expression import Expression
 
-_NUMPY_NAMES = {
-    "asin": "arcsin",
-    "acos": "arccos",
-    "atan": "arctan",
-    "min": "minimum",
-    "max": "maximum",
-}
 _INFIX = {"add": ("+", 1), "sub": ("-", 1), "mul": ("*", 2), "div": ("/", 2)}
 _SIGN, _ATOM = 2, 3
+_DEEPEST = 50  # operators inside each other, in one statement; C99 promises 63 brackets
 
 _PYTHON = """\
 import math
@@ -37,7 +30,7 @@ _PYTHON_FUNCTION = """
 def {name}(X):
     x = np.asarray(X, dtype=float).T
     with np.errstate(all="ignore"):
-        return {formula} + np.zeros_like(x[0])
+{steps}        return {formula} + np.zeros_like(x[0])
 
 """
 _C = """\
@@ -52,7 +45,7 @@ _C_FUNCTION = """
 {legend}
 double {name}(const double *x) {{
     (void)x;
-    return {formula};
+{steps}    return {formula};
 }}
 """
 
@@ -61,6 +54,7 @@ double {name}(const double *x) {{
 class _Language:
     preamble: str
     function: str
+    step: str  # which gives a name to a part of the formula
     comment: str
     name_of: Callable[[str], str]  # an operator
 
@@ -68,7 +62,7 @@ class _Language:
 def _numpy_name(operator: str) -> str:
     if operator == "erf":
         return "np.vectorize(math.erf, otypes=[float])"
-    return "np." + (_NUMPY_NAMES | {"pow": "power"}).get(operator, operator)
+    return "np." + NUMPY_NAMES.get(operator, operator)
 
 
 def _c_name(operator: str) -> str:
@@ -76,8 +70,8 @@ def _c_name(operator: str) -> str:
 
 
 LANGUAGES = {
-    "python": _Language(_PYTHON, _PYTHON_FUNCTION, "#", _numpy_name),
-    "c": _Language(_C, _C_FUNCTION, "//", _c_name),
+    "python": _Language(_PYTHON, _PYTHON_FUNCTION, "        {} = {}\n", "#", _numpy_name),
+    "c": _Language(_C, _C_FUNCTION, "    const double {} = {};\n", "//", _c_name),
 }
 
 
@@ -93,7 +87,7 @@ def to_source(formulas: Sequence[Expression], targets: Sequence[str], language: 
                 for k, name in enumerate(formula.variables)
             ),
             name="formula" if len(formulas) == 1 else f"formula_{number}",
-            formula=_write(formula, style),
+            **_write(formula, style),
         )
         for number, (formula, target) in enumerate(zip(formulas, targets, strict=True))
     ]
@@ -106,8 +100,9 @@ def to_numpy(formula: Expression, headers: Sequence[str] | None) -> Callable[[An
     def function(X: Any) -> Array:
         """The formula on each row of X, computed by NumPy."""
         if headers is not None and (given := column_names(X)) is not None:
-            each = zip_longest(headers, formula.variables)
-            X = X[[match_column(header or name, name, given, "X") for header, name in each]]
+            names = formula.variables
+            each = zip([*headers, *names[len(headers) :]], names, strict=True)
+            X = X[[match_column(header, name, given, "X") for header, name in each]]
         columns = np.asarray(X, dtype=float).T
         if len(columns) != len(formula.variables):
             raise ValueError(f"X must have a column for each of {formula.variables}")
@@ -117,12 +112,7 @@ def to_numpy(formula: Expression, headers: Sequence[str] | None) -> Callable[[An
                 return columns[parts[0]]
             if kind in ("number", "pi"):
                 return np.float64(parts[0] if parts else np.pi)
-            apply = (
-                erf
-                if kind == "erf"
-                else ARITHMETIC.get(kind) or getattr(np, _NUMPY_NAMES.get(kind, kind))
-            )
-            return apply(*parts)
+            return (erf if kind == "erf" else numpy_operator(kind))(*parts)
 
         with np.errstate(all="ignore"):
             values: Array = fold(formula, make) + np.zeros_like(columns[0])
@@ -136,23 +126,40 @@ def _quoted(name: str) -> str:
     return re.sub(r"(?<=coding)[:=]", lambda found: f"\\u{ord(found[0]):04x}", json.dumps(name))
 
 
-def _write(formula: Expression, style: _Language) -> str:
-    def make(kind: str, *parts: Any) -> tuple[str, int]:
-        """The text, and how tightly it binds."""
+class _Code(NamedTuple):
+    text: str
+    binding: int = _ATOM
+    depth: int = 0
 
-        def operand(place: int, least: int) -> str:
-            text, binding = parts[place]
-            return str(text) if binding >= least else f"({text})"
+    def within(self, least: int) -> str:
+        return self.text if self.binding >= least else f"({self.text})"
 
+
+def _write(formula: Expression, style: _Language) -> dict[str, str]:
+    """The `formula`, after any `steps` that keep it shallow enough for a compiler."""
+    steps: list[str] = []
+
+    def make(kind: str, *parts: Any) -> _Code:
         if kind == "variable":
-            return f"x[{parts[0]}]", _ATOM
+            return _Code(f"x[{parts[0]}]")
         if kind in ("number", "pi"):
-            return repr(float(parts[0]) if parts else np.pi), _ATOM
-        if kind == "neg":
-            return f"-{operand(0, _ATOM)}", _SIGN
-        if kind in _INFIX:
-            symbol, binding = _INFIX[kind]
-            return f"{operand(0, binding)} {symbol} {operand(1, binding + 1)}", binding
-        return f"{style.name_of(kind)}({', '.join(text for text, _ in parts)})", _ATOM
+            return _Code(repr(float(parts[0]) if parts else np.pi))
+        code = _operation(kind, parts, style)._replace(depth=1 + max(part.depth for part in parts))
+        if code.depth < _DEEPEST:
+            return code
+        name = f"part{len(steps)}"
+        steps.append(style.step.format(name, code.text))
+        return _Code(name)
 
-    return fold(formula, make)[0]
+    text = fold(formula, make).text
+    return {"steps": "".join(steps), "formula": text}
+
+
+def _operation(kind: str, parts: Sequence[_Code], style: _Language) -> _Code:
+    if kind == "neg":
+        return _Code(f"-{parts[0].within(_ATOM)}", _SIGN)
+    if kind in _INFIX:
+        symbol, binding = _INFIX[kind]
+        left, right = parts
+        return _Code(f"{left.within(binding)} {symbol} {right.within(binding + 1)}", binding)
+    return _Code(f"{style.name_of(kind)}({', '.join(part.text for part in parts)})")

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
+
+import numpy as np
 
 from symcore.expression import Expression
 
@@ -18,6 +21,21 @@ ARITHMETIC: Mapping[str, Callable[..., Any]] = {
     "pow": operator.pow,
     "neg": operator.neg,
 }
+NUMPY_NAMES = {
+    "pow": "power",
+    "asin": "arcsin",
+    "acos": "arccos",
+    "atan": "arctan",
+    "min": "minimum",
+    "max": "maximum",
+}
+
+
+def numpy_operator(kind: str) -> Callable[..., Any]:
+    """For NumPy's arrays and scalars."""
+    if kind == "erf":
+        return np.vectorize(math.erf, otypes=[float])
+    return ARITHMETIC.get(kind) or getattr(np, NUMPY_NAMES.get(kind, kind))
 
 
 def fold(formula: Expression, make: Callable[..., Value]) -> Value:
