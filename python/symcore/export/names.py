@@ -11,20 +11,14 @@ _UNPRINTABLE = re.compile(
     r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
 
-_GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"
 
-
-def _latex_letter(letter: str) -> str:
+def _spell(letter: str) -> str:
     name = unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda")
-    return rf"\ensuremath{{\{name.title() if letter.isupper() else name}}}"
+    return name.title() if letter.isupper() else name
 
 
-_LATEX_ESCAPES = str.maketrans(
-    {character: f"\\{character}" for character in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
-    | {letter: _latex_letter(letter) for letter in _GREEK}  # pdflatex has them in maths alone
-)
+GREEK = {_spell(letter): letter for letter in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"}
+"""By their names, those letters that do not look like Latin ones."""
 
 
 def printable(text: str) -> str:
@@ -36,5 +30,11 @@ def as_html(text: str) -> str:
     return html.escape(printable(text))
 
 
-def as_latex_text(text: str) -> str:
-    return rf"\text{{{printable(text).translate(_LATEX_ESCAPES)}}}"
+def as_symbol(name: str) -> tuple[str, str | None] | None:
+    """The letter and any subscript of a name such as x1, T_max or theta. Others are words."""
+    parts = re.fullmatch(r"([^\W\d_]+)(?:([0-9]+)|_([A-Za-z][A-Za-z0-9]*))?", name)
+    if parts is None or name == "pi":
+        return None
+    letter = GREEK.get(parts[1], parts[1])
+    is_letter = len(letter) == 1 and (letter.isascii() or letter in GREEK.values())
+    return (letter, parts[2] or parts[3]) if is_letter else None

@@ -104,7 +104,7 @@ def _constants(equation: Equation) -> str:
             " to ".join(
                 format_measurement(row[end], row["std_error"], False) for end in ("low", "high")
             )
-            if math.isfinite(row["std_error"])
+            if math.isfinite(row["high"] - row["low"])
             else "",
             *([as_html(row["unit"])] if has_units else []),
         ]

@@ -1,4 +1,4 @@
-"""Formulas as sympy expressions, and through them as LaTeX. No text is ever evaluated.
+"""Formulas as sympy expressions. No text is ever evaluated.
 
 Sums and products are flat and in sympy's order, so that they equal those that a user writes.
 Nothing else is simplified: sympy would split exp(x - 800.0) into factors that no double holds,
@@ -8,7 +8,6 @@ work out 9**9**9 in full, and load its tensor algebra for the first sum.
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Callable
 from functools import cmp_to_key
 from typing import Any
@@ -16,18 +15,17 @@ from typing import Any
 import numpy as np
 import sympy
 from sympy import Add, Expr, Mul, Pow, S
-from sympy.core.alphabets import greeks
 
-from symcore.export.names import as_latex_text
+from symcore.export.latex import to_latex, to_latex_table
 from symcore.export.walk import fold, numpy_operator
 from symcore.expression import Expression
-from symcore.front import Front
+
+__all__ = ["to_latex", "to_latex_table", "to_sympy"]
 
 FLOAT_DIGITS = 17  # enough for any double
-SHOWN_DIGITS = 12  # at the most
 
 
-def to_sympy(expression: Expression, digits: int = FLOAT_DIGITS) -> Expr:
+def to_sympy(expression: Expression) -> Expr:
     """A part with no variable and no finite value is oo, -oo or nan, as it is in `predict`."""
     names = expression.variables
 
@@ -40,7 +38,7 @@ def to_sympy(expression: Expression, digits: int = FLOAT_DIGITS) -> Expr:
         if kind == "number":
             (size,) = parts
             exact = isinstance(size, int)
-            number = sympy.Integer(size) if exact else sympy.Float(repr(size), digits)
+            number = sympy.Integer(size) if exact else sympy.Float(repr(size), FLOAT_DIGITS)
             return number, np.float64(size)
         operands, values = zip(*parts, strict=True)
         value = None if None in values else numpy_operator(kind)(*values)
@@ -51,32 +49,6 @@ def to_sympy(expression: Expression, digits: int = FLOAT_DIGITS) -> Expr:
 
     with np.errstate(all="ignore"):
         return fold(expression, make)[0]
-
-
-def to_latex(rounded: Expression) -> str:
-    variables = rounded.variables
-    names = {sympy.Symbol(variables[k]): _latex_name(variables[k]) for k in rounded._columns()}
-    return str(sympy.latex(to_sympy(rounded, SHOWN_DIGITS), symbol_names=names, min=-4, max=6))
-
-
-def to_latex_table(front: Front, target: str, digits: int | None) -> str:
-    rows = [
-        rf"${_latex_name(target)} = {to_latex(each.rounded(digits))}$"
-        rf" & {each.expression.complexity} & {each.loss:.3g} & {each.r2:z.6f} \\"
-        for each in front.equations
-    ]
-    head = [r"\begin{tabular}{lrrr}", r"\toprule", r"Formula & Size & Loss & $R^2$ \\", r"\midrule"]
-    return "\n".join([*head, *rows, r"\bottomrule", r"\end{tabular}"])
-
-
-def _latex_name(name: str) -> str:
-    """A letter with a subscript is set as maths, and any other name as text. Left to itself, sympy
-    would set Tabs as |T|."""
-    parts = re.fullmatch(r"([A-Za-z]+)(?:([0-9]+)|_([A-Za-z][A-Za-z0-9]*))?", name)
-    if parts is None or name == "pi" or (len(parts[1]) > 1 and parts[1] not in greeks):
-        return as_latex_text(name)
-    letter, subscript = sympy.latex(sympy.Symbol(parts[1])), parts[2] or parts[3]
-    return f"{letter}_{{{subscript}}}" if subscript else str(letter)
 
 
 def _unevaluated(function: Callable[..., Expr]) -> Callable[..., Expr]:
