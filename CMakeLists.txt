@@ -3,6 +3,7 @@ project(symcore LANGUAGES CXX)
 
 option(SYMCORE_MODULE "Build the Python extension" ON)
 option(SYMCORE_TESTS "Build the C++ tests" OFF)
+option(SYMCORE_FUZZ "Build the fuzzers; see tests/fuzz/README.md" OFF)
 set(SYMCORE_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize")
 
 set(CMAKE_CXX_STANDARD 20)
@@ -71,4 +72,8 @@ if(SYMCORE_TESTS)
   file(GLOB test_sources CONFIGURE_DEPENDS tests/cpp/*.cpp)
   add_executable(symcore_tests ${test_sources})
   target_link_libraries(symcore_tests PRIVATE symcore doctest::doctest)
+endif()
+
+if(SYMCORE_FUZZ)
+  add_subdirectory(tests/fuzz)
 endif()
