@@ -1,19 +1,19 @@
 import base64
-import ctypes
 import re
 import runpy
-import subprocess
 from html.parser import HTMLParser
+from itertools import islice
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
 import pytest
-import sympy
 import torch
 from conftest import gaussian, quick
 from matplotlib.figure import Figure
 
+AGREEMENT = runpy.run_path(str(Path(__file__).parents[1] / "bench" / "agreement.py"))
 NAMES = ["lambda", 'a "b" */ \\', "<script>$x^{$\n# coding: rot13"]
 FORMULAS = [
     "a*exp(-x0/x1) - (x2 - b)/(1 + x0)**2 - -x1",
@@ -36,24 +36,46 @@ def model(request, frame, noisy):
     return quick(template=template, unary_operators=["twice(u) = 2.0*u"]).fit(frame, noisy)
 
 
-def test_each_export_computes_what_predict_does(tmp_path, model, X):
-    (tmp_path / "law.py").write_text(model.source("python"))
-    (tmp_path / "law.c").write_text(model.source("c"))
-    flags = ["-std=c99", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC", "-lm"]
-    subprocess.run(["cc", "law.c", "-o", "law.so", *flags], cwd=tmp_path, check=True)
-    compiled = ctypes.CDLL(tmp_path / "law.so").formula
-    compiled.restype, compiled.argtypes = ctypes.c_double, [np.ctypeslib.ndpointer(float)]
-    symbols = [sympy.Symbol(name) for name in NAMES]
+def assert_exports_give(expected, model, X, folder):
+    found = AGREEMENT["gaps"](AGREEMENT["exports"](model, None, folder), X, expected)
+    assert max(found.values()) < AGREEMENT["TOLERANCE"], found
 
-    for values in [
-        runpy.run_path(tmp_path / "law.py")["formula"](X),
-        [compiled(row) for row in X],
-        model.numpy()(pd.DataFrame(X, columns=NAMES).iloc[:, ::-1]),
-        model.pytorch()(torch.tensor(X)).detach(),
-        [float(model.sympy().subs(zip(symbols, row, strict=True))) for row in X[:3]],
-    ]:
-        assert len(values) in (3, len(X))
-        np.testing.assert_allclose(values, model.predict(X)[: len(values)], rtol=1e-9, atol=1e-12)
+
+def test_each_export_computes_what_predict_does(tmp_path, model, X):
+    assert_exports_give(model.predict(X), model, X, tmp_path)
+
+
+def test_exports_and_the_listed_loss_agree_on_random_fitted_formulas(tmp_path):
+    for each in islice(AGREEMENT["check_formulas"](tmp_path), 15):
+        assert max(*each.fitted.values(), *each.unseen.values()) < AGREEMENT["TOLERANCE"], each
+
+
+@pytest.mark.parametrize(
+    ("template", "expected"),
+    [
+        ("x0**2", [64, 1, 0, 0, 729]),
+        ("x0**3", [-512, -1, 0, 0, 19683]),
+        ("cbrt(x0)", [-2, -1, 0, 0, 3]),
+        ("x0**(1/3)", [np.nan, np.nan, 0, 0, 3]),
+        ("sqrt(x0)**2", [np.nan, np.nan, 0, 0, 27]),
+        ("(x0**2)**(1/2)", [8, 1, 0, 0, 27]),
+        ("exp(x0*(x0 + 8) - 945.0)", [0, 0, 0, 0, 1]),
+    ],
+)
+def test_signs_and_zeros_mean_the_same_in_each_export(tmp_path, template, expected):
+    model = quick(template=f"a*{template}", constants={"a": {"fixed": 1}})
+    model.fit([[1.0], [2.0], [3.0]], [1, 2, 3])
+    X = np.array([[-8], [-1], [-0.0], [0], [27]])
+    np.testing.assert_allclose(model.predict(X), expected)
+    assert_exports_give(np.array(expected, float), model, X, tmp_path)
+
+
+def test_source_compiles_however_deep_own_operators_go(X):
+    definition = "deep(u) = " + "sin(" * 90 + "u" + ")" * 90
+    model = quick(template="a*deep(deep(deep(x0)))", unary_operators=[definition]).fit(X, X[:, 0])
+    names = {}
+    exec(model.source("python"), names)
+    np.testing.assert_allclose(names["formula"](X), model.predict(X))
 
 
 def test_the_torch_module_can_be_trained(X):

@@ -1,13 +1,17 @@
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 import sympy
+from conftest import quick
 from hypothesis import given
 from hypothesis import strategies as st
 
 from symcore import Expression, _core, evaluate
-from symcore.export.to_sympy import to_latex, to_sympy
+from symcore.export.latex import to_latex
+from symcore.export.to_sympy import to_sympy
 
 NAMES = ["x0", "x1", "x2"]
 
@@ -59,7 +63,25 @@ def test_sympy_keeps_exact_numbers_exact_and_fitted_ones_whole():
     assert formula - fitted == sympy.Symbol("x") ** sympy.Rational(3, 2) / (4 * sympy.pi)
 
 
-@given(st.text(min_size=1))
+def test_sympy_equals_what_a_user_writes():
+    x, y = sympy.symbols("x y")
+    formula = Expression.parse("y*x**2/(4*pi*sqrt(1 - y/x)) - 2*sin(x - y) + 1", ["x", "y"])
+    root = sympy.sqrt(1 - y / x)
+    assert to_sympy(formula) == y * x**2 / (4 * sympy.pi * root) - 2 * sympy.sin(x - y) + 1
+
+
+def test_sympy_imports_nothing_on_first_use():
+    script = """
+import sys
+from symcore.export.to_sympy import Expression, to_sympy
+before = set(sys.modules)
+to_sympy(Expression.parse("2.5*(x + 1)*exp(-x**2/2)/sqrt(2*pi) - sin(x - 0.3)", ["x"]))
+print(set(sys.modules) - before)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+@given(st.text())
 def test_any_name_survives_printing_and_export(name):
     quoted = "`" + name.replace("`", "``") + "`"
     formula = Expression.parse(f"2*{quoted}", [name])
@@ -73,9 +95,28 @@ def test_latex_sets_letters_as_maths_and_words_as_text():
     assert to_latex(formula) == r"\text{Tabs} \theta x_{1}"
 
 
+@pytest.mark.parametrize(
+    ("text", "latex"),
+    [
+        ("x0 - (x1 + 2.5)*3", r"x_{0} - \left(x_{1} + 2.5\right) \cdot 3"),
+        ("(-x0)**(3/2)/(4*pi)", r"\frac{\left(-x_{0}\right)^{3/2}}{4 \pi}"),
+        (
+            "cbrt(abs(x0))*asin(1.5e-7)",
+            r"\sqrt[3]{\left|x_{0}\right|} \arcsin{\left(1.5 \cdot 10^{-7}\right)}",
+        ),
+        ("max(x0, 2e6)", r"\max{\left(x_{0}, 2 \cdot 10^{6}\right)}"),
+    ],
+)
+def test_latex_follows_the_printed_formula(text, latex):
+    assert to_latex(Expression.parse(text, NAMES)) == latex
+
+
 def test_latex_escapes_names():
     formula = Expression.parse(r"`\input{50%}`", [r"\input{50%}"])
     assert to_latex(formula) == r"\text{\textbackslash{}input\{50\%\}}"
+    assert to_latex(Expression.parse("Δλ", ["Δλ"])) == (
+        r"\text{\ensuremath{\Delta}\ensuremath{\lambda}}"
+    )
 
 
 @pytest.mark.parametrize(
@@ -84,13 +125,72 @@ def test_latex_escapes_names():
         ("x0 + y", "'y'"),
         ("frobnicate(x0)", "frobnicate"),
         ("(x0", r"\)"),
-        ("(" * 500 + "x0" + ")" * 500, "100"),
-        ("+".join(["x0"] * 2000), "1000"),
     ],
 )
 def test_parse_names_what_is_wrong(text, cause):
     with pytest.raises(ValueError, match=cause):
         Expression.parse(text, NAMES)
+
+
+def nested(function, depth):
+    return f"{function}(" * depth + "x0" + ")" * depth
+
+
+@pytest.mark.parametrize(
+    ("text", "operators", "limit"),
+    [
+        ("+".join(["x0"] * 100_000), [], "1000 nodes"),
+        (nested("", 100_000), [], "100"),
+        (nested("sin", 100), [], "100"),
+        ("-" * 60 + "x0", [], "100"),  # which is printed with brackets
+        ("x0**" * 100_000 + "2", [], "100"),
+        (nested("f", 60), ["f(u) = u*u"], "10000 nodes"),
+        (nested("f", 99), ["f(u) = u" + " + 1" * 490], "10000 nodes"),
+        ("f(x0)", [f"f(x0) = {nested('sin', 100)}"], "100"),
+    ],
+    ids=range(8),
+)
+@pytest.mark.parametrize("use", ["parse", "guess", "template"])
+def test_a_formula_past_a_limit_is_refused(X, use, text, operators, limit):
+    model = quick(unary_operators=operators, max_evals=1000)
+    read = {
+        "parse": lambda: Expression.parse(text, NAMES, operators),
+        "guess": lambda: model.set_params(guesses=[text]).fit(X, X[:, 0]),
+        "template": lambda: model.set_params(template=text).fit(X, X[:, 0]),
+    }
+    with pytest.raises(ValueError, match=f"limit of {limit}$"):
+        read[use]()
+
+
+@pytest.mark.parametrize(
+    "text", [nested("1 + 2*cbrt", 99), "-" * 50 + "x0", "+".join(["x0"] * 500)]
+)
+def test_a_formula_at_a_limit_is_printed_and_read_back(text):
+    formula = Expression.parse(text, NAMES)
+    assert Expression.parse(str(formula), NAMES) == formula
+    assert to_latex(formula).count("x_{0}") == text.count("x0")
+
+
+def test_the_largest_number_is_not_rounded_to_infinity():
+    assert float(Expression.parse("1.7e308", []).format(1)) == 1.7e308
+
+
+@pytest.mark.parametrize(
+    ("template", "operators", "cause"),
+    [
+        ("f(x0) + g(f)", [], "'f' is a function"),
+        (f"f({', '.join(f'a{k}' for k in range(20_000))})", [], "limit of 1000 nodes"),
+        ("g(x0, x1)", ["g(u, u) = u"], "both operands are named 'u'"),
+    ],
+    ids=range(3),
+)
+def test_a_template_that_cannot_be_filled_is_refused(template, operators, cause):
+    with pytest.raises(ValueError, match=cause):
+        _core.parse_template(template, NAMES, operators)
+
+
+def test_repair_drops_a_variable_that_follows_a_whole_formula():
+    assert _core.repair(["pi", "x0^2"], 1) == ["pi"]
 
 
 def test_evaluate_refuses_a_table_of_the_wrong_width(X):
