@@ -62,8 +62,6 @@ class _WrittenForm:
 
     def parse(self, vocabulary: _Vocabulary) -> Form:
         names, varying = vocabulary.variables + self.constants, set(self.varying)
-        definitions = vocabulary.options.definitions()
-        "".join([self.formula, *names, *definitions]).encode()  # which refuses half a character
         _require(_are_distinct(names), "two of its columns or constants have one name")
         _require(
             len(varying.intersection(self.constants)) == len(self.varying),
@@ -74,7 +72,7 @@ class _WrittenForm:
             "its groups are missing or repeated",
         )
         shared = tuple(name for name in self.constants if name not in varying)
-        formula = Expression.parse(self.formula, names, definitions)
+        formula = Expression.parse(self.formula, names, vocabulary.options.definitions())
         return Form(formula, shared, self.varying, self.groups)
 
 

@@ -33,10 +33,10 @@ def encode(value: Any, writers: Writers) -> Any:
         return value.tolist()
     if isinstance(value, float):
         return value if math.isfinite(value) else str(value)
-    if isinstance(value, str | int | None):
+    if isinstance(value, int | None):
         return value
-    if isinstance(value, os.PathLike):
-        return os.fspath(value)
+    if isinstance(value, str | os.PathLike):
+        return _as_unicode(os.fspath(value))
     if is_dataclass(value):
         value = {field.name: getattr(value, field.name) for field in fields(value)}
     if isinstance(value, Mapping):
@@ -76,6 +76,11 @@ def decode(value: Any, kind: Any, place: str, readers: Readers) -> Any:
     return tuple(items) if origin is tuple else items
 
 
+def _as_unicode(text: str) -> str:
+    """Python's text may hold half of a surrogate pair, which other libraries refuse."""
+    return text.encode(errors="backslashreplace").decode()
+
+
 def _expect(value: Any, kind: type, place: str, noun: str) -> Any:
     if not isinstance(value, kind):
         raise _mismatch(value, place, noun)
@@ -88,8 +93,12 @@ def _mismatch(value: object, place: str, noun: str) -> ValueError:
 
 def _decode_scalar(value: Any, kind: type, place: str) -> Any:
     """A number may come as any type that holds it exactly: 1.0 is a whole number, and 1 is true."""
-    if kind is str or type(value) is kind is int:
-        return _expect(value, kind, place, _NOUNS[kind])
+    if kind is str:
+        if not isinstance(value, str) or value != _as_unicode(value):
+            raise _mismatch(value, place, _NOUNS[kind])
+        return value
+    if type(value) is kind is int:
+        return value
     if kind is float and isinstance(value, str) and value in _INFINITIES:
         return _INFINITIES[value]
     is_number = isinstance(value, int | float) and abs(value) <= sys.float_info.max
