@@ -171,6 +171,13 @@ def test_a_formula_at_a_limit_is_printed_and_read_back(text):
     assert to_latex(formula).count("x_{0}") == text.count("x0")
 
 
+@pytest.mark.parametrize("text", [nested("cbrt", 40), nested("deep", 20)], ids=["wide", "deep"])
+def test_a_formula_that_sympy_cannot_hold_is_refused(text):
+    formula = Expression.parse(f"max(1, {text})", NAMES, [f"deep(x0) = {nested('sin', 90)}"])
+    with pytest.raises(ValueError, match="limit of"):
+        to_sympy(formula)
+
+
 def test_the_largest_number_is_not_rounded_to_infinity():
     assert float(Expression.parse("1.7e308", []).format(1)) == 1.7e308
 

@@ -23,10 +23,16 @@ from symcore.expression import Expression
 __all__ = ["to_latex", "to_latex_table", "to_sympy"]
 
 FLOAT_DIGITS = 17  # enough for any double
+MOST_NODES = 100_000
 
 
 def to_sympy(expression: Expression) -> Expr:
     """A part with no variable and no finite value is oo, -oo or nan, as it is in `predict`."""
+    if fold(expression, _count_nodes) > MOST_NODES:
+        raise ValueError(
+            f"in sympy the formula would pass the limit of {MOST_NODES:,} nodes,"
+            " since each cbrt holds its operand twice"
+        )
     names = expression.variables
 
     def make(kind: str, *parts: Any) -> tuple[Expr, np.float64 | None]:
@@ -47,8 +53,16 @@ def to_sympy(expression: Expression) -> Expr:
         build = _OPERATORS.get(kind) or _unevaluated(getattr(sympy, kind))
         return build(*operands), value
 
-    with np.errstate(all="ignore"):
-        return fold(expression, make)[0]
+    try:
+        with np.errstate(all="ignore"):
+            return fold(expression, make)[0]
+    except RecursionError:
+        raise ValueError("the formula is nested deeper than sympy's limit of recursion") from None
+
+
+def _count_nodes(kind: str, *parts: Any) -> int:
+    is_leaf = kind in ("variable", "number", "pi")
+    return 1 if is_leaf else 1 + int(sum(parts)) * (2 if kind == "cbrt" else 1)
 
 
 def _unevaluated(function: Callable[..., Expr]) -> Callable[..., Expr]:
