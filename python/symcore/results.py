@@ -12,6 +12,7 @@ from sklearn.exceptions import NotFittedError
 from symcore.arrays import Array, Dataset, Groups, as_groups, as_table, column_names
 from symcore.data.inputs import gather
 from symcore.export import source, tables
+from symcore.export.latex import to_latex, to_latex_table
 from symcore.expression import Expression
 from symcore.front import Equation
 from symcore.model import Model
@@ -114,14 +115,10 @@ class Results:
         self, index: Index = None, precision: int | None = None, *, group: object = None
     ) -> Any:
         """Fitted numbers have `precision` digits, or by default those that their errors allow."""
-        from symcore.export.to_sympy import to_latex
-
         return self._each(to_latex(each.rounded(precision, group)) for each in self._pick(index))
 
     def latex_table(self, precision: int | None = None) -> Any:
         """`equations_` as a tabular. It needs the packages amsmath and booktabs."""
-        from symcore.export.to_sympy import to_latex_table
-
         each = zip(self._fitted.fronts, self._fitted.labels.targets, strict=True)
         return self._each(to_latex_table(front, target, precision) for front, target in each)
 

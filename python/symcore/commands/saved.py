@@ -27,6 +27,7 @@ from symcore.data.formats import open_sheet
 from symcore.data.names import find_columns, find_name
 from symcore.data.sheet import Sheet
 from symcore.dynamics import System
+from symcore.export.latex import to_latex, to_latex_table
 from symcore.export.source import LANGUAGES, to_source
 from symcore.fitting.diagnosis import describe_extrapolation
 from symcore.model import Model
@@ -119,7 +120,7 @@ def export(
             return
         from sympy import srepr
 
-        from symcore.export.to_sympy import to_latex, to_latex_table, to_sympy
+        from symcore.export.to_sympy import to_sympy
 
         for front, equation, formula, target in zip(
             saved.fronts, equations, formulas, targets, strict=True

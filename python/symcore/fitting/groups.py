@@ -58,6 +58,9 @@ def share_shape(
     ]
     fits.sort(key=lambda fit: fit.length)
     ranked = [share_constants(fitter.fit(guess, loosen=False), screen) for guess in guesses]
+    for guess, fit in zip(guesses, ranked, strict=True):
+        if not np.isfinite(fit.predict(rows)).all():
+            raise ValueError(f"the guess {guess.format(4)} is not finite on every row")
     refit = partial(fit_constants, data=rows)
     return Outcome(rounds.each(refit, fits), rows, list(map(refit, ranked)))
 
