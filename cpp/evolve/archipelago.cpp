@@ -28,22 +28,24 @@ std::vector<Report> Archipelago::run(const Orders& orders, Shard shard, std::siz
         }
     }
     std::vector<Report> reports;
-    const std::size_t count = islands() + (orders.colony_quota > 0 ? colonies() : 0);
-    for (std::size_t number = shard.remainder; number < count; number += shard.divisor) {
-        reports.push_back({number, 0, {}});
+    for (std::size_t number = shard.remainder; number < orders.quotas.size();
+         number += shard.divisor) {
+        if (orders.quotas[number] > 0) {
+            reports.push_back({number, 0, {}});
+        }
     }
     parallel_for(reports.size(), threads, [&](std::size_t k, std::size_t /*worker*/) {
         Report& report = reports[k];
-        const auto work = [&](auto& place, std::uint64_t quota) {
-            place.run(std::min(quota, place.evaluations() + orders.share), orders.front,
-                      cancellation);
+        const auto work = [&](auto& place) {
+            place.run(std::min(orders.quotas[report.island], place.evaluations() + orders.share),
+                      orders.front, cancellation);
             report.evaluations = place.evaluations();
             report.discoveries = place.take_discoveries().news_to(orders.front);
         };
         if (report.island < islands()) {
-            work(island(report.island), orders.quota);
+            work(island(report.island));
         } else {
-            work(colony(report.island), orders.colony_quota);
+            work(colony(report.island));
         }
     });
     return reports;

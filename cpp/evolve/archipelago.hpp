@@ -26,11 +26,11 @@ struct Founding {
 struct Orders {
     Front front;
     std::vector<Founding> foundings;
-    std::uint64_t share = 0;         // the most evaluations for each island
-    std::uint64_t quota = 0;         // that each should have made by the end
-    std::uint64_t colony_quota = 0;  // none until the colonies set out
+    std::uint64_t share = 0;  // the most evaluations for each island
+    std::vector<std::uint64_t>
+        quotas;  // that each should have made by the end; none until it wakes
 
-    void transfer(auto& wire) { wire(front, foundings, share, quota, colony_quota); }
+    void transfer(auto& wire) { wire(front, foundings, share, quotas); }
 };
 
 /// From one island, after an epoch.

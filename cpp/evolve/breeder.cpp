@@ -17,7 +17,7 @@ constexpr std::size_t most_new_terms = 12;
 constexpr double first_share = 0.01;       // of the parent, that a new term starts at
 constexpr double logarithmic_share = 0.6;  // of the lookaheads for a product
 constexpr double blind_share = 0.2;        // of the variations, which make only two tries
-constexpr int starts_per_variation = 24;
+constexpr int starts_per_variation = 14;
 
 }  // namespace
 

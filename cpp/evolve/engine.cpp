@@ -13,15 +13,17 @@
 namespace symcore {
 namespace {
 
-constexpr std::size_t first_colony_epoch = 5;  // by when there is an oracle
-
-// Epochs start short, so that an easy law ends the search at once, and double up to a limit.
-constexpr std::uint64_t first_epoch_evaluations = 64;  // on each island
-constexpr std::size_t doublings = 6;
-
+// Epochs start short, so that an easy law ends the search at once, and grow with the work so far.
 // In a long search they grow further, so that distant workers seldom wait for each other.
+constexpr std::uint64_t first_epoch = 64;  // evaluations on each island
+constexpr std::uint64_t simplifying_epoch = 256;
+constexpr std::uint64_t usual_epoch = 4096;
 constexpr std::uint64_t longest_epoch = 16384;
-constexpr std::uint64_t least_epochs = 16;  // of the present length, in the work so far
+
+// A short search does better on a few islands, and colonies need an oracle. So they wake in turn.
+constexpr double waking_evaluations = 7500;  // for each island, by when all are awake
+constexpr double first_islands_share = 0.5;
+constexpr double first_colonies_share = 0.25;
 
 constexpr Effort in_few_steps{3, 1e-9, 1e-4};
 
@@ -44,6 +46,11 @@ void offer_unsnapped(const Candidate& best, Refiner& refiner, Front& front) {
     }
 }
 
+std::uint64_t epoch_length(std::uint64_t so_far) {
+    return std::max(std::clamp(so_far / 4, first_epoch, usual_epoch),
+                    std::min(so_far / 16, longest_epoch));
+}
+
 Data with_examiner(Data data, const Examiner& examiner) {
     data.examiner = &examiner;
     return data;
@@ -60,6 +67,7 @@ Engine::Engine(const Data& data, Rules rules, std::size_t islands, std::uint64_t
       problem_(data_, rows_, describe_columns(data.inputs, rows_)),
       archipelago_(problem_, rules_, islands, seed),
       evaluations_(islands, 0),
+      quotas_(islands, 0),
       front_(front_of_mean(problem_, rules_)) {
     if (front_.empty()) {
         throw std::invalid_argument("y is too large or too small to fit; rescale it");
@@ -72,17 +80,30 @@ void Engine::run_epoch(std::uint64_t most_evaluations, std::size_t threads,
 }
 
 Orders Engine::plan_epoch(std::uint64_t most_evaluations) {
-    const std::size_t colonies = epoch_ < first_colony_epoch ? 0 : archipelago_.colonies();
-    const std::uint64_t length =
-        front_.best().exact
-            ? 4 * first_epoch_evaluations
-            : std::clamp(quota_ / least_epochs,
-                         first_epoch_evaluations << std::min(epoch_, doublings), longest_epoch);
+    const double age = static_cast<double>(evaluations()) /
+                       (waking_evaluations * static_cast<double>(quotas_.size()));
+    const std::size_t islands = archipelago_.islands();
+    std::vector<std::size_t> awake;
+    for (std::size_t number = 0; number < quotas_.size(); ++number) {
+        const bool is_due =
+            number < islands
+                ? static_cast<double>(number) <
+                      std::max(2 * age, first_islands_share) * static_cast<double>(islands)
+                : age >= first_colonies_share &&
+                      static_cast<double>(number - islands) <
+                          age * static_cast<double>(archipelago_.colonies());
+        if (is_due || quotas_[number] > 0 ||
+            std::ranges::count(foundings_, number, &Founding::island) > 0) {
+            awake.push_back(number);
+        }
+    }
     const std::uint64_t share = std::clamp<std::uint64_t>(
-        most_evaluations / (archipelago_.islands() + colonies), 1, length);
-    quota_ += share;
-    colony_quota_ += colonies > 0 ? share : 0;
-    return {front_, std::exchange(foundings_, {}), share, quota_, colony_quota_};
+        most_evaluations / awake.size(), 1,
+        front_.best().exact ? simplifying_epoch : epoch_length(quotas_.front()));
+    for (const std::size_t number : awake) {
+        quotas_[number] += share;
+    }
+    return {front_, std::exchange(foundings_, {}), share, quotas_};
 }
 
 void Engine::conclude_epoch(std::vector<Report> reports) {

@@ -77,11 +77,10 @@ private:
     mutable std::optional<Problem> larger_;  // made when it is first needed
     Archipelago archipelago_;
     std::vector<std::uint64_t> evaluations_;  // of each island
+    std::vector<std::uint64_t> quotas_;       // the evaluations that each should have made by now
     std::vector<Founding> foundings_;
     Front front_;
     std::size_t epoch_ = 0;
-    std::uint64_t quota_ = 0;  // the evaluations that each island should have made by now
-    std::uint64_t colony_quota_ = 0;
     std::uint64_t last_progress_ = 0;
     double length_at_last_progress_ = no_fit;
     std::size_t next_seeded_ = 0;

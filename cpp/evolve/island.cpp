@@ -21,8 +21,8 @@ constexpr double fewest_entrants = 1.5;  // in a contest for a parent
 constexpr double most_entrants = 24;
 
 // Shares of the work, or of the turns.
-constexpr double solver_share = 0.4;
-constexpr double product_share = 0.2;
+constexpr double solver_share = 0.5;
+constexpr double product_share = 0.45;
 constexpr double widening_share = 0.02;
 
 constexpr double rebuilding_share = 0.1;
@@ -47,7 +47,9 @@ Island::Island(const Problem& problem, const Rules& rules, std::uint64_t seed, s
       breeder_(refiner_, sampler_, rules),
       sum_solver_(refiner_, sampler_, rules),
       product_solver_(refiner_, sampler_, rules),
-      owes_linear_models_(number % 4 == 1 && rules.uses(Part::regression)) {}
+      owes_linear_models_(number % 4 == 1 && rules.uses(Part::regression)),
+      // One island of each noise model.
+      owes_scan_((number % 8 == 0 || number % 8 == 5) && rules.uses(Part::products)) {}
 
 void Island::run(std::uint64_t evaluations, const Front& shared, Cancellation& cancellation) {
     shared_ = &shared;
@@ -61,6 +63,8 @@ void Island::run(std::uint64_t evaluations, const Front& shared, Cancellation& c
             return;
         } else if (!founders_.empty()) {
             settle_next();
+        } else if (owes_scan_ && regime_.most_terms > 0) {
+            try_principal_group();
         } else if (owes_linear_models_ && regime_.most_terms > 0 &&
                    regime_.noise == Noise::absolute) {
             try_linear_models();
@@ -146,6 +150,16 @@ void Island::try_linear_models() {
     for (const Tree& model : linear_models(refiner_.objective(), variables, most_linear_terms)) {
         keep(
             refiner_.assess(normal_form(model, sampler_.domain(), Factoring::never), linear_solve));
+    }
+}
+
+void Island::try_principal_group() {
+    owes_scan_ = false;
+    for (const Tree& law : product_solver_.scan_principal_group()) {
+        if (discoveries_.empty() || !discoveries_.best().exact) {
+            const Tree normal = normal_form(law, sampler_.domain(), Factoring::never);
+            consider(refiner_.screen_child(normal, Freedom::coefficients, no_fit, random_), no_fit);
+        }
     }
 }
 

@@ -52,6 +52,7 @@ private:
     void try_seed(const Tree& shape);
     void keep_finished(std::optional<Candidate> finished);
     void try_linear_models();
+    void try_principal_group();
     void breed();
     void widen();
     [[nodiscard]] bool is_solvers_turn() const;
@@ -74,6 +75,7 @@ private:
     SumSolver sum_solver_;
     ProductSolver product_solver_;
     bool owes_linear_models_;
+    bool owes_scan_;
 
     const Front* shared_ = nullptr;
     std::uint64_t solver_evaluations_ = 0;

@@ -135,7 +135,7 @@ void PlainEngine::breed() {
 
 /// A child that breaks the rules stays a copy of its parent.
 void PlainEngine::vary(Individual& child, Tree tree) const {
-    if (rules_.admit(tree)) {
+    if (rules_.admit(tree) && can_expand(tree, data_.own)) {
         child = {std::move(tree)};
     }
 }

@@ -22,6 +22,9 @@ public:
     /// A tree in any form, or an empty one. The parent's bases are among those tried.
     [[nodiscard]] Tree propose(const Tree& parent, std::size_t most_factors);
 
+    /// The best few laws of the form M1 * f(c*M2), where M2 is the group that the data bend along.
+    [[nodiscard]] std::vector<Tree> scan_principal_group();
+
 private:
     /// A column of the regression: log|base|, or for an exponential its argument.
     struct Entry {
@@ -30,8 +33,19 @@ private:
         bool is_signed;
     };
 
+    /// One function of a group, at the scale that suits it best.
+    struct Curve {
+        Tree group;
+        Tree base;
+        double squares = no_fit;  // that it leaves
+    };
+
     [[nodiscard]] Tree draw_argument();
-    void add_bases_on(const Tree& argument);
+    void begin();
+    [[nodiscard]] Tree regress(std::size_t most_factors);
+    double* put_target(std::size_t column);
+    void scan(const Exponents& group, std::vector<Curve>& curves);
+    [[nodiscard]] std::vector<Tree> bases_on(const Tree& argument, double rare_share);
     void add(Tree tree, bool is_exponent = false);
     [[nodiscard]] Tree factor(const Entry& entry, double power) const;
 
@@ -40,6 +54,7 @@ private:
     Random& random_;
     const Rules& rules_;
     Sample sample_{};
+    std::size_t kept_ = 0;  // entries that are in every answer: the monomial's
     std::vector<Entry> entries_;
     std::vector<double> lengths_;
     Block<double> weights_{1};

@@ -216,7 +216,8 @@ std::optional<Candidate> Refiner::score(Tree normal, bool is_draft) {
         return std::nullopt;
     }
     const Tree written = written_form(normal);
-    if (!(is_draft ? rules_->admit_operators(written) : rules_->admit(written))) {
+    if (!(is_draft ? rules_->admit_operators(written) : rules_->admit(written)) ||
+        !can_expand(written, objective_.problem().own())) {
         return std::nullopt;
     }
     Fitted fitted{std::move(normal)};

@@ -15,7 +15,7 @@ constexpr double poor_loss = 0.1;
 
 // Shares of the populations, or of those that are left for the choice.
 constexpr double champions_noise_share = 0.6;
-constexpr double relaxing_share = 0.45;
+constexpr double relaxing_share = 0.6;
 constexpr double plain_share = 0.6;
 constexpr double focused_share = 0.4;
 constexpr double careful_share = 0.5;

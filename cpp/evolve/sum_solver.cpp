@@ -17,13 +17,13 @@ namespace {
 constexpr std::size_t usual_rows = 128;
 constexpr std::size_t scan_rows = 64;
 constexpr double largest_scan_library = 16;
-constexpr double largest_library = 600;
-constexpr double factor_share = 0.4;    // of the draws
-constexpr double implicit_share = 0.4;  // of the others: ratios and roots
-constexpr double root_share = 0.3;      // of those
+constexpr double largest_library = 300;
+constexpr double factor_share = 0.25;    // of the draws
+constexpr double implicit_share = 0.55;  // of the others: ratios and roots
+constexpr double root_share = 0.3;       // of those
 constexpr int factors_per_scan = 10;
 constexpr double fewest_steps = 20;
-constexpr double most_steps = 90;
+constexpr double most_steps = 50;
 
 }  // namespace
 

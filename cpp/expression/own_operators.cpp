@@ -110,11 +110,15 @@ const OwnOperator& find_own(OwnOperators own, Op op) {
     return *found;
 }
 
+bool can_expand(const Tree& tree, OwnOperators own) {
+    return own.empty() || expanded_size(tree, 0, own) <= most_expanded_nodes;
+}
+
 Tree expand(const Tree& tree, OwnOperators own, std::vector<std::size_t>* sources) {
     if (own.empty()) {
         return tree;
     }
-    if (expanded_size(tree, 0, own) > most_expanded_nodes) {
+    if (!can_expand(tree, own)) {
         throw std::invalid_argument(
             "with its own operators written out, the formula passes the limit of " +
             std::to_string(most_expanded_nodes) + " nodes");

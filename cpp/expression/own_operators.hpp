@@ -25,6 +25,9 @@ using OwnOperators = std::span<const OwnOperator>;
 
 [[nodiscard]] const OwnOperator& find_own(OwnOperators own, Op op);
 
+/// Whether `expand` would keep within its limit.
+[[nodiscard]] bool can_expand(const Tree& tree, OwnOperators own);
+
 /// The tree with each own operator written out. An operand may then stand several times. If
 /// `sources` is given, the bodies' numbers become exact, and it says for each free number of the
 /// result which of the tree's that is. Throws std::invalid_argument if the result is too long.

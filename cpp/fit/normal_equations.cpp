@@ -18,6 +18,16 @@ void NormalEquations::reset(std::size_t size) {
     gradient_.assign(size, 0);
 }
 
+void NormalEquations::add_rows(const Block<double>& jacobian, const double* residuals,
+                               std::size_t rows) {
+    constexpr std::size_t stride = Block<double>::stride;
+    const Kernels& kernels = best_kernels();
+    kernels.add_dots(residuals, jacobian[0], stride, size_, gradient_.data(), rows);
+    for (std::size_t k = 0; k < size_; ++k) {
+        kernels.add_dots(jacobian[k], jacobian[0], stride, k + 1, gram_row(k), rows);
+    }
+}
+
 bool NormalEquations::factor(double damping) {
     const auto n = static_cast<Eigen::Index>(size_);
     damping_ = damping;

@@ -5,6 +5,8 @@
 #include <span>
 #include <vector>
 
+#include "evaluate/block.hpp"
+
 namespace symcore {
 
 /// (J'J) step = J'r, for a Jacobian J and residuals r.
@@ -12,6 +14,9 @@ class NormalEquations {
 public:
     /// Sets every entry to zero.
     void reset(std::size_t size);
+
+    /// Adds a `padded` number of rows of J and r.
+    void add_rows(const Block<double>& jacobian, const double* residuals, std::size_t rows);
 
     [[nodiscard]] std::size_t size() const { return size_; }
 

@@ -22,7 +22,10 @@ void Objective::load(const Tree& tree) {
     is_expanded_ = !problem_->own().empty() && std::ranges::any_of(tree.nodes(), is_own, &Node::op);
     if (is_expanded_) {
         sources_.clear();
-        compile_for_fitting(expand(tree, problem_->own(), &sources_), domain(), program_);
+        const OwnOperators own = problem_->own();
+        compile_for_fitting(
+            can_expand(tree, own) ? expand(tree, own, &sources_) : Tree::constant({no_fit}),
+            domain(), program_);
     } else {
         compile_for_fitting(tree, domain(), program_);
     }
@@ -41,22 +44,14 @@ double Objective::loss(Sample sample) {
 }
 
 NormalEquations& Objective::linearise(Sample sample) {
-    const std::size_t size = unknowns_.size();
-    equations_.reset(size);
+    equations_.reset(unknowns_.size());
     // Backwards, because `loss` has left the values of the last block in place.
     for (std::size_t block = count_blocks(sample); block-- > 0;) {
         if (block + 1 < count_blocks(sample)) {
             run_block(sample, block);
         }
         pull_back_block(sample, block);
-        const std::size_t rows = rows_in(sample, block);
-        constexpr std::size_t stride = Block<double>::stride;
-        kernels_->add_dots(residuals(), jacobian_[0], stride, size, equations_.gradient().data(),
-                           rows);
-        for (std::size_t k = 0; k < size; ++k) {
-            kernels_->add_dots(jacobian_[k], jacobian_[0], stride, k + 1, equations_.gram_row(k),
-                               rows);
-        }
+        equations_.add_rows(jacobian_, residuals(), rows_in(sample, block));
     }
     return equations_;
 }

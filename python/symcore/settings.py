@@ -25,7 +25,7 @@ class Settings:
 
     # Seeding
     weights: str | None = None
-    seed_epoch: int = 12
+    seed_epoch: int = 27
     chunks: int = 1
     chunk_rows: int = 1000
     beam_width: int = 384

@@ -47,7 +47,7 @@ def open_sheet(path: Path, dialect: Dialect | None = None, keeps_empty: bool = F
             from symcore.data.parquet import ParquetFile
         except ModuleNotFoundError:
             raise ValueError(
-                f"{source} is Parquet, which needs an extra: pip install 'symcore[parquet]'"
+                f"{source} is Parquet, which needs an extra: install symcore with [parquet]"
             ) from None
         return ParquetFile(file, source)
     from symcore.data.delimited import TextFile
