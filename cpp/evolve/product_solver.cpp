@@ -231,23 +231,22 @@ void ProductSolver::add(Tree tree, bool is_exponent) {
     }
     multiply_rows(column, weights_[0], column, rows);
     if (std::isfinite(dot_product(column, column, rows))) {
-        const auto [lowest, highest] = std::ranges::minmax(values);
-        if (highest < 0 && !is_exponent) {
-            tree = Tree::monomial({-1}) * tree;
-        }
         lengths_.push_back(static_cast<double>(tree.size() + tree.free_count()));
-        entries_.push_back({std::move(tree), is_exponent, lowest < 0 && highest >= 0});
+        entries_.push_back({std::move(tree), is_exponent});
     }
 }
 
-Tree ProductSolver::factor(const Entry& entry, double power) const {
+Tree ProductSolver::factor(const Entry& entry, double power) {
     if (entry.is_exponent) {
         return Tree::apply(Op::exp, Tree::monomial({power, true}) * entry.tree);
     }
-    const double step = entry.is_signed ? 1 : 0.5;
+    const auto [lowest, highest] =
+        std::ranges::minmax(refiner_.objective().predict(entry.tree, sample_.rows));
+    const double step = lowest < 0 && highest >= 0 ? 1 : 0.5;
     const double plain = std::clamp(step * std::round(power / step), -largest_power, largest_power);
     const bool is_variable = entry.tree.size() == 1;
-    return raised(entry.tree, plain != 0 || is_variable ? plain : std::copysign(step, power));
+    return raised(highest < 0 ? Tree::monomial({-1}) * entry.tree : entry.tree,
+                  plain != 0 || is_variable ? plain : std::copysign(step, power));
 }
 
 }  // namespace symcore

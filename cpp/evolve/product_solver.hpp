@@ -30,7 +30,6 @@ private:
     struct Entry {
         Tree tree;
         bool is_exponent;
-        bool is_signed;
     };
 
     /// One function of a group, at the scale that suits it best.
@@ -47,7 +46,7 @@ private:
     void scan(const Exponents& group, std::vector<Curve>& curves);
     [[nodiscard]] std::vector<Tree> bases_on(const Tree& argument, double rare_share);
     void add(Tree tree, bool is_exponent = false);
-    [[nodiscard]] Tree factor(const Entry& entry, double power) const;
+    [[nodiscard]] Tree factor(const Entry& entry, double power);
 
     Refiner& refiner_;
     TreeSampler& sampler_;

@@ -207,7 +207,7 @@ void collect_terms(Sum& sum) {
 }
 
 Tree flatten(const Sum& sum) {
-    Tree tree;
+    Tree tree = Tree::with_room();
     write_sum(sum, tree);
     return tree;
 }

@@ -15,6 +15,12 @@ Tree Tree::constant(Parameter number) {
     return tree;
 }
 
+Tree Tree::with_room() {
+    Tree tree;
+    tree.reserve(24, 40);
+    return tree;
+}
+
 Tree Tree::pi() {
     Tree tree;
     tree.open(Op::pi);

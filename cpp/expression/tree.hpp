@@ -36,6 +36,7 @@ public:
 
     static Tree constant(Parameter number);
     static Tree pi();
+    static Tree with_room();  // empty, but it can grow to a usual size without allocating again
     static Tree variable(std::size_t column);
     static Tree monomial(Parameter coefficient, std::span<const Parameter> exponents = {});
     static Tree apply(Op op, const Tree& argument);

@@ -1,6 +1,7 @@
 #include "fit/levenberg_marquardt.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <vector>
 
@@ -70,13 +71,15 @@ private:
         std::vector<double>& unknowns = objective_.unknowns();
         const double negligible =
             0.02 * effort_.tolerance * loss_ * static_cast<double>(sample_.rows);
-        start_ = unknowns;
+        std::ranges::copy(unknowns, start_.begin());
         for (int attempt = 0; attempt < tries_per_step; ++attempt) {
             if (equations.factor(damping_)) {
-                if (equations.solve(step_) < negligible && damping_ < 1e-4) {
+                if (equations.solve(std::span(step_).first(unknowns.size())) < negligible &&
+                    damping_ < 1e-4) {
                     break;
                 }
-                std::ranges::transform(start_, step_, unknowns.begin(), std::plus{});
+                std::transform(start_.begin(), start_.begin() + std::ssize(unknowns), step_.begin(),
+                               unknowns.begin(), std::plus{});
                 if (const double loss = objective_.loss(sample_); loss < loss_) {
                     loss_ = loss;
                     damping_ = std::max(damping_ / damping_fall, least_damping);
@@ -85,7 +88,7 @@ private:
             }
             damping_ = std::max(damping_ * damping_rise, least_damping_after_failure);
         }
-        unknowns = start_;
+        std::copy_n(start_.begin(), unknowns.size(), unknowns.begin());
         return false;
     }
 
@@ -94,8 +97,8 @@ private:
     Effort effort_;
     double damping_;
     double loss_ = no_fit;
-    std::vector<double> start_;
-    std::vector<double> step_;
+    std::array<double, most_unknowns> start_{};
+    std::array<double, most_unknowns> step_{};
 };
 
 }  // namespace
@@ -106,8 +109,8 @@ double fit(Tree& tree, Objective& objective, Sample sample, Effort effort) {
     }
     objective.load(tree);
     const double loss = Descent(objective, sample, effort).run();
-    if (loss == no_fit) {
-        return no_fit;
+    if (loss == no_fit || effort.steps == 0 || objective.unknowns().empty()) {
+        return loss;
     }
     Tree fitted = tree;
     assign_unknowns(objective.unknowns(), objective.domain(), fitted);

@@ -1,6 +1,7 @@
 #include "fit/normal_equations.hpp"
 
 #include <Eigen/Cholesky>
+#include <algorithm>
 #include <cmath>
 
 namespace symcore {
@@ -38,9 +39,9 @@ bool NormalEquations::factor(double damping) {
     return cholesky.info() == Eigen::Success && std::isfinite(matrix.trace());
 }
 
-double NormalEquations::solve(std::vector<double>& step) const {
+double NormalEquations::solve(std::span<double> step) const {
     const auto n = static_cast<Eigen::Index>(size_);
-    step = gradient_;
+    std::ranges::copy(gradient_, step.begin());
     const Eigen::Map<const Matrix> lower(factor_.data(), n, n);
     Eigen::Map<Eigen::VectorXd> x(step.data(), n);
     lower.triangularView<Eigen::Lower>().solveInPlace(x);

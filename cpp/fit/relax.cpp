@@ -17,7 +17,9 @@ public:
           sites_(normal),
           freedom_(freedom),
           domain_(domain),
-          variables_(variables) {}
+          variables_(variables) {
+        exponents_.reserve(variables.size());
+    }
 
     Tree run() && {
         copy(0);
@@ -76,7 +78,7 @@ private:
     const Domain& domain_;
     std::span<const std::uint16_t> variables_;
     std::vector<Parameter> exponents_;
-    Tree tree_;
+    Tree tree_ = Tree::with_room();
 };
 
 }  // namespace
