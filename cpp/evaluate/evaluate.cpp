@@ -3,9 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <bit>
-#include <limits>
-#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -20,26 +17,18 @@ constexpr std::size_t most_programs_per_task = 64;
 
 constexpr std::size_t divide_up(std::size_t a, std::size_t b) { return (a + b - 1) / b; }
 
-/// One more than an exponent that is all ones carries into the sign. Compilers vectorise this.
-template <class T>
-bool are_finite(const T* values, std::size_t count, std::ptrdiff_t stride) {
-    using Bits = std::conditional_t<sizeof(T) == sizeof(float), std::uint32_t, std::uint64_t>;
-    constexpr auto exponent = std::bit_cast<Bits>(std::numeric_limits<T>::infinity());
-    constexpr auto step = std::bit_cast<Bits>(std::numeric_limits<T>::min());
-    Bits carries = 0;
-    for (std::ptrdiff_t k = 0; k < static_cast<std::ptrdiff_t>(count); ++k) {
-        carries |= (std::bit_cast<Bits>(values[k * stride]) & exponent) + step;
-    }
-    return carries >> (8 * sizeof(T) - 1) == 0;
-}
-
 template <class T>
 bool are_finite(const TableView<T>& table, std::size_t first, std::size_t rows) {
+    const auto all_finite = value_kernels<T>(best_kernels()).all_finite;
     if (table.column_stride == 1 && std::cmp_equal(table.row_stride, table.columns)) {
-        return are_finite(&table(first, 0), rows * table.columns, 1);
+        return all_finite(&table(first, 0), rows * table.columns);
     }
+    std::array<T, Block<T>::rows> gathered;
     for (std::size_t column = 0; column < table.columns; ++column) {
-        if (!are_finite(&table(first, column), rows, table.row_stride)) {
+        if (table.row_stride != 1) {
+            table.load(column, first, rows, gathered.data());
+        }
+        if (!all_finite(table.row_stride == 1 ? &table(first, column) : gathered.data(), rows)) {
             return false;
         }
     }
@@ -128,6 +117,8 @@ bool evaluate(std::span<const Program* const> programs, const TableView<T>& tabl
                 T* const values = out + (first_program + k) * table.rows + first;
                 if (k + 1 < group.size()) {
                     prefetch(values + table.rows, rows);
+                } else if (k == 0 && first + 2 * block <= end) {
+                    prefetch(values + block, block);
                 }
                 worker.run(*group[k], rows, values);
             }

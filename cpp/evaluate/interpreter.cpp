@@ -1,18 +1,7 @@
 #include "evaluate/interpreter.hpp"
 
-#include <type_traits>
-
 namespace symcore {
 namespace {
-
-template <class T>
-const ValueKernels<T>& value_kernels(const Kernels& kernels) {
-    if constexpr (std::is_same_v<T, float>) {
-        return kernels.singles;
-    } else {
-        return kernels.doubles;
-    }
-}
 
 double scalar_of(const Instruction& step, std::span<const double> unknowns) {
     return step.unknown == not_unknown ? step.scalar : step.scalar * unknowns[index(step.unknown)];

@@ -74,6 +74,21 @@ void fill_kernel(const T* /*a*/, const T* /*b*/, T scalar, T* out, std::size_t r
     store_rows(out, rows, [=](std::size_t /*row*/) { return Lanes<T>(scalar); });
 }
 
+/// 0*x is 0 if x is finite, and else NaN.
+template <class T>
+bool all_finite_kernel(const T* values, std::size_t count) {
+    Lanes<T> flaws(0);
+    std::size_t k = 0;
+    for (; k + Lanes<T>::size <= count; k += Lanes<T>::size) {
+        const auto x = Lanes<T>::load_unaligned(values + k);
+        flaws |= x * 0;
+    }
+    for (; k < count; ++k) {
+        flaws |= Lanes<T>(values[k] * 0);
+    }
+    return xsimd::all(flaws == 0);
+}
+
 template <Op op, Layout layout, int side>
 [[gnu::flatten]] void pull_kernel(const double* a, const double* b, double scalar,
                                   const double* value, const double* adjoint, double* out,
@@ -261,6 +276,8 @@ constexpr Kernels make_kernels(std::index_sequence<op...> /*operators*/) {
     table.doubles.fill = fill_kernel<double>;
     table.singles.chain = chain_kernel<float>;
     table.doubles.chain = chain_kernel<double>;
+    table.singles.all_finite = all_finite_kernel<float>;
+    table.doubles.all_finite = all_finite_kernel<double>;
     table.monomial = monomial_kernel;
     table.residual = residual_kernel;
     table.add_dots = add_dots_kernel;

@@ -65,6 +65,7 @@ struct ValueKernels {
     Kernel of[operator_count][layout_count];
     Kernel fill;  // out = scalar
     void (*chain)(const ChainInputs<T>& chain, T* out, std::size_t rows);
+    bool (*all_finite)(const T* values, std::size_t count);  // of any count
 };
 
 /// out = coefficient * prod(factors[k]) * exp(sum(exponents[k] * logarithms[k]))
@@ -116,6 +117,15 @@ struct Kernels {
 };
 
 // NOLINTEND(modernize-avoid-c-arrays)
+
+template <class T>
+const ValueKernels<T>& value_kernels(const Kernels& kernels) {
+    if constexpr (sizeof(T) == sizeof(float)) {
+        return kernels.singles;
+    } else {
+        return kernels.doubles;
+    }
+}
 
 /// The kernels that this processor can run, the fastest first.
 [[nodiscard]] const std::vector<const Kernels*>& available_kernels();

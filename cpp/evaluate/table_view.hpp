@@ -2,9 +2,8 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
-#include <span>
-#include <vector>
 
 #include "evaluate/block.hpp"
 
@@ -27,7 +26,15 @@ struct TableView {
         if (row_stride == 1) {
             std::copy_n(source, count, out);
         } else {
-            for (std::ptrdiff_t row = 0; row < static_cast<std::ptrdiff_t>(count); ++row) {
+            const auto total = static_cast<std::ptrdiff_t>(count);
+            std::ptrdiff_t row = 0;
+            for (; row + 4 <= total; row += 4) {  // so that the stores are of whole vectors
+                const T* const at = source + row * row_stride;
+                const std::array four{at[0], at[row_stride], at[2 * row_stride],
+                                      at[3 * row_stride]};
+                std::ranges::copy(four, out + row);
+            }
+            for (; row < total; ++row) {
                 out[row] = source[row * row_stride];
             }
         }
