@@ -1,6 +1,7 @@
 """Whether a run keeps its time limit, stops on Ctrl-C, survives a kill and keeps its memory flat.
 
-Name the parts to run: limits, interrupts, kills, many_fits, long_fit. They need Linux.
+Name the parts to run: limits, interrupts, command_interrupts, kills, many_fits, long_fit.
+They need Linux.
 """
 
 import contextlib
@@ -73,6 +74,24 @@ def interrupts():
         print(f"{name}: at most {max(delays):.2f} s", np.round(delays, 2))
 
 
+def command_interrupts():
+    """Until the process has ended, with its results printed and saved. Torch loads meanwhile."""
+    delays = []
+    with tempfile.TemporaryDirectory() as folder:
+        data, path = Path(folder, "data.npy"), Path(folder, "law.json")
+        np.save(data, np.column_stack(make_table(1000, 4)))
+        command = [sys.executable, "-m", "symcore.run", data, "--time-limit", "9", "--save", path]
+        for moment in np.arange(0.5, 4.6, 0.25):
+            with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as run:
+                time.sleep(moment)
+                run.send_signal(signal.SIGINT)
+                start = time.perf_counter()
+                run.communicate()
+            delays.append(time.perf_counter() - start)
+            path.unlink()
+    print(f"the command: at most {max(delays):.2f} s", np.round(delays, 2))
+
+
 def kills(count=50):
     """Each kill comes at a random moment, from the command's start to the end of its budget."""
     random = np.random.default_rng(0)
@@ -129,6 +148,9 @@ def long_fit():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", FormulaWarning)
-    parts = {each.__name__: each for each in (limits, interrupts, kills, many_fits, long_fit)}
+    parts = {
+        each.__name__: each
+        for each in (limits, interrupts, command_interrupts, kills, many_fits, long_fit)
+    }
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -26,6 +26,7 @@ def start_search(threads, seed, client=None, islands=16):
 def evaluations(*arguments):
     search = start_search(*arguments)
     search.run()
+    search.close()
     return search.engine.evaluations
 
 
@@ -44,7 +45,7 @@ def compare():
     print("two workers' share of theirs:", *(f"{each:.0%}" for each in np.divide(spread, threaded)))
 
 
-def dissect(islands=16, epochs=50):
+def dissect(islands=16, epochs=65):
     """What a model of a larger cluster needs, from the last ten epochs, one island at a time."""
     engine = start_search(1, 0, None, islands).engine
     records = []

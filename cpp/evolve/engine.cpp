@@ -18,7 +18,7 @@ namespace {
 constexpr std::uint64_t first_epoch = 64;  // evaluations on each island
 constexpr std::uint64_t simplifying_epoch = 256;
 constexpr std::uint64_t usual_epoch = 4096;
-constexpr std::uint64_t longest_epoch = 16384;
+constexpr std::uint64_t longest_epoch = 32768;
 
 // A short search does better on a few islands, and colonies need an oracle. So they wake in turn.
 constexpr double waking_evaluations = 7500;  // for each island, by when all are awake
@@ -48,7 +48,7 @@ void offer_unsnapped(const Candidate& best, Refiner& refiner, Front& front) {
 
 std::uint64_t epoch_length(std::uint64_t so_far) {
     return std::max(std::clamp(so_far / 4, first_epoch, usual_epoch),
-                    std::min(so_far / 16, longest_epoch));
+                    std::min(so_far / 12, longest_epoch));
 }
 
 Data with_examiner(Data data, const Examiner& examiner) {

@@ -8,6 +8,7 @@ import math
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import zip_longest
 from typing import TypeVar
 
 from rich import box, progress
@@ -106,7 +107,7 @@ def as_json(model: Model, file: str | None = None) -> str:
             model.fronts, model.pick(), model.labels.targets, strict=True
         )
     ]
-    content = {"targets": objects} if model.labels.several else objects[0]
+    content: dict[str, object] = {"targets": objects} if model.labels.several else {**objects[0]}
     content = content if file is None else {"file": file} | content
     return json.dumps(
         encode(content, {float: lambda value: value if math.isfinite(value) else None})
@@ -145,7 +146,10 @@ def _alternatives(front: Front) -> Grid:
 
 def _constants(chosen: Equation) -> Grid:
     grid = _grid(["name", "value ± standard error"], "unit" if chosen.estimates.units else "")
-    for row in tables.parameter_rows(chosen):
-        value = format_measurement(row["value"], row["std_error"])
-        grid.add_row(plain(row["name"]), value, plain(row.get("unit", "")))
+    estimates = chosen.estimates
+    each = zip_longest(
+        estimates.form.labels, estimates.values, estimates.errors, estimates.units or ()
+    )
+    for name, value, error, unit in each:
+        grid.add_row(plain(name), format_measurement(value, error), plain(unit or ""))
     return grid

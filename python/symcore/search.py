@@ -137,6 +137,11 @@ class Search:
             return self.engine.ranking(count, self._crew.populations(self.seconds_left))
         return self.engine.ranking(count)
 
+    def close(self) -> None:
+        """Frees what it holds on a cluster."""
+        if self._crew is not None:
+            self._crew.close()
+
     def seed(self, guesses: Sequence[Sequence[str]]) -> None:
         """Repair the guesses, and start new populations partly from them."""
         self.engine.seed(guesses, self.settings.population, self.settings.seeded_share)

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 import typer
 
 from symcore import display
-from symcore.methods.loading import loaders
+from symcore.methods.loading import has_begun
 
 BAD_INPUT = 2
 INTERRUPTED = 130
@@ -33,11 +33,11 @@ def short_errors() -> Iterator[None]:
 
 
 def run_to_exit(app: typer.Typer, name: str | None = None) -> None:
-    """Runs the command, and does not then wait for an import that is no longer needed."""
+    """Runs the command, and does not then wait for torch to finish loading, or to unload."""
     try:
         app(prog_name=name)
     except SystemExit as stop:
-        if loaders() and isinstance(stop.code, int):
+        if has_begun() and isinstance(stop.code, int):
             sys.stdout.flush()
             sys.stderr.flush()
             os._exit(stop.code)

@@ -20,3 +20,5 @@ def run_search(search: Search, method: str, guesses: Sequence[Expression] = ()) 
         return search.finish()
     except KeyboardInterrupt:
         return search.finish(hurried=True)
+    finally:
+        search.close()
