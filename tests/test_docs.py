@@ -20,7 +20,15 @@ CLAIM = re.compile(r"^print\(.*\)  # ((?:[\d\[]|\w+\*).*)$", re.MULTILINE)
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/tutorial.md", "docs/guide.md", "docs/pysr.md", "docs/reference.md"]
+    "page",
+    [
+        "README.md",
+        "docs/tutorial.md",
+        "docs/guide.md",
+        "docs/pysr.md",
+        "docs/reference.md",
+        "docs/files.md",
+    ],
 )
 def test_the_examples_run_and_print_what_they_claim(page, tmp_path, monkeypatch):
     monkeypatch.setattr("symcore.search.DEFAULT_MAX_EVALS", 200_000)

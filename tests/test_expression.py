@@ -34,6 +34,26 @@ def test_evaluate_agrees_with_numpy(precision, tolerance, rows):
     np.testing.assert_allclose(values, list(expected.values()), rtol=tolerance)
 
 
+@pytest.mark.parametrize("precision", [np.float32, np.float64])
+@pytest.mark.parametrize("rows", [1, 100, 129, 700])
+def test_arithmetic_is_numpys_to_the_last_bit(precision, rows):
+    random = np.random.default_rng(rows)
+
+    def draw(depth):
+        if depth == 0:
+            return random.choice(["a", "b", "a**2", "sqrt(b)"])
+        left, right = random.permutation([draw(depth - 1), random.choice([draw(depth // 2), "3"])])
+        return f"({left} {random.choice(list('+-*/'))} {right})"
+
+    table = random.uniform(1, 3, (rows, 2)).astype(precision)
+    texts = [draw(4) for _ in range(60)]
+    with np.errstate(all="ignore"):
+        names = {"a": table[:, 0], "b": table[:, 1], "sqrt": np.sqrt}
+        expected = [eval(text, names) for text in texts]
+    values = evaluate([Expression.parse(text, ["a", "b"]) for text in texts], table)
+    np.testing.assert_array_equal(values, expected)
+
+
 def test_evaluate_takes_any_layout(X):
     formulas = [Expression.parse("x0 - x1/x2", NAMES)]
     for table in (np.asfortranarray(X), X[::-3], X[:, ::-1], X.astype(int), X.tolist()):

@@ -3,7 +3,8 @@ import pytest
 from conftest import gaussian, quick
 from scipy import optimize, signal
 
-from symcore import FormulaWarning
+from symcore import Expression, FormulaWarning
+from symcore.fitting.form import Form
 
 
 def decay(X, a, b):
@@ -166,3 +167,16 @@ def test_copies_of_a_few_rows_are_not_interpolated():
     x = np.repeat([[1.0], [2], [3], [4], [5]], 30, axis=0)
     assert "x" not in quick().fit(x, np.repeat([5.3, 4.1, 5.9, 4.4, 5.2], 30)).formula()
     assert quick().fit(x[:90], 2.37 * x[:90, 0] + 1.1).predict([[10]]) == pytest.approx(24.8)
+
+
+def test_the_slopes_by_each_constant_are_those_of_the_calculus(X):
+    formula = Expression.parse("a*wave(b*x) + x**a + 2.5", ["x", "a", "b"], ["wave(u) = u*sin(u)"])
+    form = Form(formula, shared=("b",), varying=("a",), groups=("first", "second"))
+    x, codes = X[:, 0], np.arange(len(X)) % 2
+    a, b = np.array([1.5, -0.5])[codes], 0.7
+
+    values, slopes = form.linearise(np.array([b, 1.5, -0.5]), X[:, :1], codes)
+    by_a = b * x * np.sin(b * x) + x**a * np.log(x)
+    by_b = a * x * (np.sin(b * x) + b * x * np.cos(b * x))
+    assert values == pytest.approx(a * b * x * np.sin(b * x) + x**a + 2.5)
+    assert slopes == pytest.approx(np.column_stack([by_b, by_a * (codes == 0), by_a * codes]))

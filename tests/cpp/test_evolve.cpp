@@ -1,17 +1,23 @@
 #include <doctest/doctest.h>
 
 #include <atomic>
+#include <iterator>
 #include <stdexcept>
 
 #include "evolve/engine.hpp"
 #include "evolve/lexicase.hpp"
+#include "fit/power_law.hpp"
+#include "fit/row_sample.hpp"
 #include "fixtures.hpp"
 #include "generate/examples.hpp"
+#include "parallel/wire.hpp"
 
 using namespace symcore;
 using namespace symcore::testing;
 
 namespace {
+
+constexpr int epochs_with_colonies = 20;
 
 void check_selection(const std::vector<std::vector<float>>& errors,
                      const std::vector<double>& expected) {
@@ -70,9 +76,41 @@ TEST_CASE("lexicase draws evenly among candidates that no case splits") {
 
 TEST_CASE("one seed gives one front on any number of threads") {
     const Table table(120, "a*sin(s*b) + 1/(a + b)", 0.05);
-    const std::vector<std::string> alone = search(table, 1, 7);
+    const std::vector<std::string> alone = search(table, 1, epochs_with_colonies);
     CHECK(alone.size() > 3);
-    CHECK(search(table, 3, 7) == alone);
+    CHECK(search(table, 3, epochs_with_colonies) == alone);
+}
+
+TEST_CASE("shards that get their orders as bytes give the front of one engine") {
+    const Table table(120, "a*sin(s*b) + 1/(a + b)", 0.05);
+    const auto make = [&] { return Engine(table.data(), usual_rules(), 4, 11); };
+    Engine alone = make();
+    Engine leader = make();
+    std::array shards{make(), make()};
+    Cancellation never;
+    for (int epoch = 0; epoch < epochs_with_colonies; ++epoch) {
+        alone.run_epoch(1'000'000, 1, never);
+        const std::string orders = to_wire(leader.plan_epoch(1'000'000));
+        std::vector<Report> reports;
+        for (const std::size_t k : {1, 0}) {
+            const std::string reply =
+                to_wire(shards[k].archipelago().run(from_wire<Orders>(orders), {k, 2}, 1, never));
+            std::ranges::move(from_wire<std::vector<Report>>(reply), std::back_inserter(reports));
+        }
+        leader.conclude_epoch(reports);
+        CHECK_THROWS(static_cast<void>(from_wire<Orders>(orders.substr(0, orders.size() - 1))));
+    }
+    CHECK(leader.evaluations() == alone.evaluations());
+    CHECK(leader.front().best().tree == alone.front().best().tree);
+}
+
+TEST_CASE("the group that a law bends along is read from the data") {
+    const Table table(200, "a**2/(1 + a/b)");
+    const std::array<std::uint16_t, 2> variables{0, 1};
+    const Problem problem(table.data(), first_rows(200), table.domain);
+    const auto group =
+        principal_group(problem, problem.target(Noise::relative, Noise::absolute), variables);
+    CHECK(group[0].value / group[1].value == doctest::Approx(-1).epsilon(0.1));
 }
 
 TEST_CASE("the engine finds a law exactly, and stops") {
