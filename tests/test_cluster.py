@@ -78,3 +78,12 @@ def test_the_command_spreads_files_by_the_schedulers_address(client, tmp_path, X
 def test_clones_share_the_client_and_pickles_drop_it(client):
     assert clone(quick(client=client)).client is client
     assert pickle.loads(pickle.dumps(quick(client=client))).client is None
+
+
+def test_a_client_that_closes_in_mid_run_loses_nothing(monkeypatch, client, X, noisy):
+    other = Client(client.scheduler.address, set_as_default=False)
+    run_epoch = Crew.run_epoch
+    monkeypatch.setattr(Crew, "run_epoch", lambda *given: run_epoch(*given) or other.close())
+    assert quick(client=other).fit(X, noisy).equations_.equals(quick().fit(X, noisy).equations_)
+    with pytest.raises(ValueError, match="client is closed"):
+        quick(client=other).fit(X, noisy)

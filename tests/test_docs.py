@@ -28,6 +28,7 @@ CLAIM = re.compile(r"^print\(.*\)  # ((?:[\d\[]|\w+\*).*)$", re.MULTILINE)
         "docs/pysr.md",
         "docs/reference.md",
         "docs/files.md",
+        "docs/scale.md",
     ],
 )
 def test_the_examples_run_and_print_what_they_claim(page, tmp_path, monkeypatch):

@@ -122,3 +122,9 @@ def test_more_columns_than_rows_give_the_law_and_not_one_in_noise():
 def test_too_many_columns_are_refused():
     with pytest.raises(ValueError, match=f"the limit is {_core.MOST_COLUMNS}"):
         quick().fit(np.ones((2, _core.MOST_COLUMNS + 1)), [1, 2])
+
+
+def test_a_template_takes_a_column_that_is_mostly_zero(X):
+    table = np.column_stack([X[:, 0], np.arange(len(X)) % 5 == 0])
+    model = quick(template="a*x0 + b*x1").fit(table, table @ [2.5, -4])
+    assert model.parameters_.value.tolist() == pytest.approx([2.5, -4])

@@ -18,6 +18,7 @@ import torch
 from conftest import gaussian, quick
 
 from symcore import Settings, SymbolicRegressor, _core
+from symcore.search import Search
 
 WAYS = [{}, {"loss": "huber"}, {"template": "A*x0*exp(f(x1)/x2)"}, {"groups": np.arange(200) % 2}]
 
@@ -111,11 +112,43 @@ def test_a_checkpoint_does_not_change_the_answer(tmp_path, X, noisy):
 def test_a_file_that_is_not_this_runs_checkpoint_is_left_alone(tmp_path, X, noisy):
     path = tmp_path / "run.json"
     quick(checkpoint=path).fit(X, noisy)
-    for content, cause in [(path.read_bytes(), "of other data"), (b"notes", "cannot open")]:
+    for content, cause in [(path.read_bytes(), "with other data"), (b"notes", "cannot open")]:
         path.write_bytes(content)
         with pytest.raises(ValueError, match=cause):
             quick(checkpoint=path).fit(X, noisy + 1)
         assert path.read_bytes() == content
+
+
+def test_a_checkpoint_refuses_other_rules_but_follows_a_warm_start(tmp_path, X, noisy):
+    model = quick(checkpoint=tmp_path / "run.json", warm_start=True).fit(X, noisy)
+    with pytest.raises(ValueError, match="with other maxsize"):
+        quick(checkpoint=model.checkpoint, maxsize=3).fit(X, noisy)
+    assert str(model.fit(X, X[:, 0] / X[:, 1]).expression()) == "x0/x1"
+
+
+def test_a_second_ctrl_c_does_not_lose_the_results(X, noisy, monkeypatch):
+    def finish(*given, original=Search.finish, **named):
+        signal.raise_signal(signal.SIGINT)
+        return original(*given, **named)
+
+    monkeypatch.setattr(Search, "finish", finish)
+    model = quick()
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(X, noisy)
+    assert model.score(X, noisy) > 0.97
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+
+
+def test_a_bad_target_is_refused_before_any_search(monkeypatch, X, noisy):
+    fail_at_epoch(monkeypatch, 0, AssertionError)
+    with pytest.raises(ValueError, match="is for counts"):
+        quick(loss="poisson").fit(X, np.column_stack([X[:, 0], -X[:, 0]]))
+
+
+@pytest.mark.parametrize("name", ["islands", "beam_width", "population", "patience"])
+def test_a_setting_past_its_limit_is_refused(name):
+    with pytest.raises(ValueError, match=f"{name} is .* the limit is"):
+        Settings(**{name: 10**30})
 
 
 def test_a_full_disk_loses_neither_the_run_nor_the_checkpoint(monkeypatch, tmp_path, X, noisy):

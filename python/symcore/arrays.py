@@ -72,6 +72,10 @@ class Dataset:
         shares = np.maximum(most / len(self.y), min(most / len(counts), 100) / counts.clip(1))
         return self.take(random.random(len(self.y)) < shares[self.groups.codes])
 
+    def glimpse(self) -> Dataset:
+        """At most 1,000 evenly spaced rows."""
+        return self.take(slice(None, None, 1 + len(self.y) // 1000))
+
     def take(self, rows: NDArray[Any] | slice) -> Dataset:
         def some(groups: Groups | None) -> Groups | None:
             return groups and Groups(groups.labels, groups.codes[rows])

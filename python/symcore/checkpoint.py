@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,10 +12,24 @@ from symcore.files import require_writable
 from symcore.front import Front
 from symcore.model import Labels, Model
 from symcore.options import Options
+from symcore.typed_json import encode
 
 SHORTEST_WAIT, LONGEST_WAIT = 0.2, 30  # seconds between writes
 RISKED_SHARE = 0.2  # of the run so far, that a kill may cost
 WAIT_PER_WRITE = 20  # so that writing takes a twentieth of the time at most
+
+
+# The options that may change when a run resumes.
+ADJUSTABLE = (
+    "method",
+    "max_evals",
+    "time_limit",
+    "n_jobs",
+    "random_state",
+    "model_selection",
+    "warm_start",
+    "settings",
+)
 
 
 def _warn(message: str) -> None:
@@ -28,10 +42,28 @@ class Checkpoint:
     ) -> None:
         require_writable(path)
         self.path = path
-        self.fronts = Model.read(path).fronts if path.exists() else []  # to resume from
+        self.fronts: list[Front] = []  # to resume from
+        self._saved: Options | None = None
+        if path.exists():
+            saved = Model.read(path)
+            self.fronts, self._saved = saved.fronts, saved.options
         self._model = Model([], labels, options)
         self._complain = complain
         self._start = self._due = time.monotonic()
+
+    def require_same_run(self, names: list[str], fingerprints: Iterable[str]) -> None:
+        """Another run would drop the file's formulas, and take its budget as spent."""
+        before, now = (encode(each, {}) for each in (self._saved, self._model.options))
+        changes = [name for name in now if name not in ADJUSTABLE and before[name] != now[name]]
+        if names != self.fronts[0].variables:
+            changes.append("columns")
+        elif not changes and [each.lineage.fingerprint for each in self.fronts] != [*fingerprints]:
+            changes.append("data")
+        if changes:
+            raise ValueError(
+                f"the checkpoint {self.path} is of a run with other {' and '.join(changes)};"
+                " name a new file, and to go on from this one give it as a warm start"
+            )
 
     @property
     def is_due(self) -> bool:

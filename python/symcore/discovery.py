@@ -12,10 +12,11 @@ from itertools import islice
 
 from symcore.arrays import Dataset
 from symcore.checkpoint import Checkpoint
-from symcore.cluster.connection import Client
+from symcore.cluster.connection import Client, threads_of
 from symcore.fitting.rounds import LEAST_SECONDS, Outcome, Rounds
-from symcore.fitting.target import Target
+from symcore.fitting.target import Target, check_target, fingerprint_of
 from symcore.front import Front
+from symcore.interrupts import one_interrupt
 from symcore.options import Options
 from symcore.search import Reporter
 
@@ -28,6 +29,7 @@ class Interrupted(KeyboardInterrupt):
         self.fronts = fronts
 
 
+@one_interrupt()
 def find_formulas(
     tables: Sequence[Dataset],
     options: Options,
@@ -40,12 +42,14 @@ def find_formulas(
 ) -> list[Front]:
     """A front for the target of each table. They share any time limit, which runs from `start`. A
     search goes on from an `earlier` front, or the checkpoint's, and loses none of its formulas."""
-    resumed = [] if checkpoint is None else checkpoint.fronts
-    earlier = resumed or earlier
+    for table in tables:
+        check_target(table, options)
+    resumes = checkpoint is not None and _should_resume(checkpoint, tables, options, earlier)
+    if checkpoint is not None and resumes:
+        earlier = checkpoint.fronts
     if earlier and len(earlier) != len(tables):
-        source = "the checkpoint" if resumed else "the last fit"
-        raise ValueError(f"there must be {len(earlier)} targets, as {source} had")
-    run = _Run(tables, options, earlier, checkpoint, start or time.monotonic())
+        raise ValueError(f"a warm start needs {len(earlier)} targets, as the last fit had")
+    run = _Run(tables, options, earlier, checkpoint, resumes, start or time.monotonic())
     if client is not None and checkpoint is None and len(tables) >= max(2, _slots(client)):
         run.spread(client)
     fronts = run.finish(report, client)
@@ -78,6 +82,19 @@ def spread_tables(
     ], interrupted
 
 
+def _should_resume(
+    checkpoint: Checkpoint, tables: Sequence[Dataset], options: Options, earlier: Sequence[Front]
+) -> bool:
+    """Not if the file is new, or is only that of the fit which a warm start goes on from."""
+    if [front.lineage for front in checkpoint.fronts] in ([], [each.lineage for each in earlier]):
+        return False
+    seed = checkpoint.fronts[0].lineage.holdout_seed
+    checkpoint.require_same_run(
+        tables[0].names, (fingerprint_of(each, options, seed) for each in tables)
+    )
+    return True
+
+
 class _Run:
     def __init__(
         self,
@@ -85,23 +102,17 @@ class _Run:
         options: Options,
         earlier: Sequence[Front],
         checkpoint: Checkpoint | None,
+        resumes: bool,
         start: float,
     ) -> None:
         self.interrupted = False
         self._tables, self._options, self._checkpoint = tables, options, checkpoint
         self._earlier: list[Front | None] = [*earlier] if earlier else [None] * len(tables)
-        self._resumes = checkpoint is not None and bool(checkpoint.fronts)
+        self._resumes = resumes
         self._spent = [front.lineage.seconds if self._resumes else 0 for front in earlier]
         self._deadline = start + (options.time_limit or math.inf) - sum(self._spent)
         self._fronts: dict[int, Front] = {}
         self._drafts = dict(enumerate(earlier)) if self._resumes else {}
-        if checkpoint is not None and self._resumes:
-            for number, front in enumerate(earlier):
-                if self._target(number).lineage.fingerprint != front.lineage.fingerprint:
-                    raise ValueError(
-                        f"the checkpoint {checkpoint.path} is of other data, or of another loss or"
-                        " template; name a new file to start afresh"
-                    )
 
     def spread(self, client: Client) -> None:
         """Targets that the cluster does not finish are left for `finish`."""
@@ -113,7 +124,7 @@ class _Run:
             left = (self._deadline - time.monotonic()) / waves
             options = replace(options, time_limit=max(left, LEAST_SECONDS))
         works = [partial(_fit_alone, options, front) for front in self._earlier]
-        fronts, self.interrupted = spread(client, works, self._tables)
+        fronts, self.interrupted = spread(client, works, self._tables, self._deadline)
         self._fronts = {number: front for number, front in enumerate(fronts) if front is not None}
 
     def finish(self, report: Reporter, client: Client | None) -> list[Front]:
@@ -182,4 +193,4 @@ def _fit_alone(options: Options, earlier: Front | None, table: Dataset, report: 
 
 
 def _slots(client: Client) -> int:
-    return int(sum(client.nthreads().values()))
+    return max(sum(threads_of(client).values()), 1)

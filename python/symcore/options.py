@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -49,13 +50,12 @@ class Options:
         require_choice("loss", self.loss, LOSSES)
         require_choice("model_selection", self.model_selection, SELECTIONS)
         if self.max_evals is not None:
-            require_whole("max_evals", self.max_evals, 1)
+            require_whole("max_evals", self.max_evals, 1, math.inf)
         if self.time_limit is not None:
             require_positive("time_limit", self.time_limit)
         if self.random_state is not None:
-            require_whole("the random seed", self.random_state, 0)
-        if require_whole("maxsize", self.maxsize, 2) > LARGEST_MAXSIZE:
-            raise ValueError(f"maxsize is {self.maxsize}; the limit is {LARGEST_MAXSIZE}")
+            require_whole("the random seed", self.random_state, 0, math.inf)
+        require_whole("maxsize", self.maxsize, 2, LARGEST_MAXSIZE)
         if self.holdout is not None and require_positive("holdout", self.holdout) >= 1:
             raise ValueError(f"holdout is a share of the rows, below 1, not {self.holdout}")
         if not isinstance(self.settings, Settings):

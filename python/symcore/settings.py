@@ -11,6 +11,14 @@ from typing import Any
 from symcore import _core
 
 CONTROLS = ("other data", "generator")
+LARGEST_WHOLE = 10**9
+LIMITS = {
+    "islands": 10_000,
+    "chunks": 100,
+    "beam_width": 10_000,
+    "population": 100_000,
+    "cycles": 100,
+}
 
 
 @dataclass(frozen=True)
@@ -47,9 +55,8 @@ class Settings:
         for field in fields(self):
             value = getattr(self, field.name)
             if field.type == "int":
-                require_whole(
-                    field.name, value, 0 if field.name in ("seed_epoch", "dpo_steps") else 1
-                )
+                least = 0 if field.name in ("seed_epoch", "dpo_steps") else 1
+                require_whole(field.name, value, least, LIMITS.get(field.name, LARGEST_WHOLE))
             elif field.type == "float":
                 require_positive(field.name, value)
         if not set(self.without) <= set(_core.PARTS):
@@ -68,9 +75,11 @@ class Settings:
         return [self.first_beta * self.beta_growth**cycle for cycle in range(self.cycles)]
 
 
-def require_whole(name: str, value: object, least: int) -> int:
+def require_whole(name: str, value: object, least: int, most: float = LARGEST_WHOLE) -> int:
     if not isinstance(value, Integral) or int(value) < least:
         raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}")
+    if int(value) > most:
+        raise ValueError(f"{name} is {value}; the limit is {most:,}")
     return int(value)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
@@ -11,7 +12,7 @@ from typing import Any, TypeVar
 from distributed import Event, KilledWorker
 
 from symcore.arrays import Array, Dataset
-from symcore.cluster.connection import POLL_SECONDS, Client
+from symcore.cluster.connection import LATE_SECONDS, POLL_SECONDS, Client, threads_of
 from symcore.search import Progress, Reporter
 
 Result = TypeVar("Result")
@@ -19,10 +20,14 @@ Work = Callable[[Dataset, Reporter], Result]
 
 
 def spread(
-    client: Client, works: Sequence[Work[Result]], tables: Sequence[Dataset]
+    client: Client,
+    works: Sequence[Work[Result]],
+    tables: Sequence[Dataset],
+    deadline: float = math.inf,
 ) -> tuple[list[Result | None], bool]:
     """The result of each work on its table, and whether Ctrl-C cut them short. A result is None if
-    its work had not begun by then, or was lost with a worker. Inputs that are shared go once."""
+    its work had not begun by then or by the deadline, or was lost with a worker. Inputs that are
+    shared go once."""
     stop = Event(client=client)
     sent: dict[int, Any] = {}
     calls: list[Any] = []
@@ -40,12 +45,14 @@ def spread(
                 rest = client.scatter([replace(table, X=table.X[:0])], hash=False)[0]
                 arguments = (works[len(calls)], sent[id(table.X)], rest, stop.name)
                 calls.append(client.submit(_work, *arguments, pure=False))
-            elif (call := calls[len(results)]) is None:
+            elif (call := calls[len(results)]) is None or (
+                time.monotonic() > deadline + LATE_SECONDS and not call.done()
+            ):
                 results.append(None)
             else:
                 results.append(call.result(POLL_SECONDS))
         except TimeoutError:
-            if not client.nthreads():
+            if not threads_of(client):
                 results.append(None)
         except (KilledWorker, CancelledError):
             results.append(None)
@@ -53,7 +60,7 @@ def spread(
             stop.set()
             if interrupted or not isinstance(error, KeyboardInterrupt):
                 raise
-            interrupted = True
+            interrupted, deadline = True, time.monotonic() + POLL_SECONDS
     return results, interrupted
 
 

@@ -10,6 +10,7 @@ Client = Any
 """A `distributed.Client`, which need not be installed."""
 
 POLL_SECONDS = 0.1  # between looks at anything else, while waiting for a worker
+LATE_SECONDS = 0.15  # past its time, after which a worker's answer is no longer awaited
 CONNECT_SECONDS = 10
 
 
@@ -30,6 +31,16 @@ def connect(given: Client | str | None) -> Iterator[Client | None]:
             client = stack.enter_context(opened)
         if not isinstance(client, distributed.Client):
             raise TypeError(f"client must be a Dask Client or a scheduler's address, not {given!r}")
-        if not client.nthreads():
+        if client.status != "running":
+            raise ValueError("the Dask client is closed")
+        if not threads_of(client):
             raise ValueError("the cluster has no workers yet; call client.wait_for_workers first")
         yield client
+
+
+def threads_of(client: Client) -> dict[str, int]:
+    """For each worker. There are none once the client or its scheduler is gone."""
+    try:
+        return dict(client.nthreads()) if client.status == "running" else {}
+    except OSError:
+        return {}

@@ -16,10 +16,9 @@ from concurrent.futures import Future, wait
 from typing import Any
 
 from symcore import _core
-from symcore.cluster.connection import POLL_SECONDS, Client
+from symcore.cluster.connection import LATE_SECONDS, POLL_SECONDS, Client, threads_of
 from symcore.cluster.shard import Recipe, Request, forget, serve, serve_on_worker
 
-LATE_SECONDS = 0.1  # past its time, after which an epoch goes on without its reports
 SILENT_SECONDS = 1.0  # after which the scheduler is asked whether the workers are still there
 
 
@@ -43,7 +42,7 @@ class Crew:
 
     def close(self) -> None:
         forget(self._name)
-        if workers := set(self._homes.values()):
+        if (workers := set(self._homes.values())) and self._client.status == "running":
             self._broadcast(list(workers), forget, self._name)
 
     def _ask(self, seconds: float, wants_populations: bool) -> list[bytes]:
@@ -71,7 +70,9 @@ class Crew:
         numbers: dict[str, list[int]] = {}
         for number in shards:
             numbers.setdefault(self._homes[number], []).append(number)
-        if not numbers:
+        if self._client.status != "running":
+            self._lost |= set(numbers)
+        if not numbers or self._lost & set(numbers):
             return {}
         call = self._broadcast(list(numbers), serve_on_worker, request, numbers)
         looked = time.monotonic()
@@ -81,7 +82,9 @@ class Crew:
                 looked = time.monotonic()
             if time.monotonic() > deadline or self._lost & set(numbers):
                 return {}
-        failure = call.exception()  # as when the scheduler is gone
+        failure = (
+            OSError() if call.cancelled() or self._client.status != "running" else call.exception()
+        )
         answers: dict[int, bytes] = {}
         for worker, reply in (
             dict.fromkeys(numbers, failure) if failure else call.result()
@@ -104,10 +107,7 @@ class Crew:
                 self._homes[number] = min(workers, key=Counter(self._homes.values()).__getitem__)
 
     def _workers(self) -> list[str]:
-        try:
-            return [worker for worker in self._client.nthreads() if worker not in self._lost]
-        except OSError:
-            return []
+        return [worker for worker in threads_of(self._client) if worker not in self._lost]
 
     def _broadcast(
         self, workers: list[str], function: Callable[..., Any], *arguments: Any

@@ -28,7 +28,9 @@ from symcore.commands.reading import (
 from symcore.data.table import EXAMPLE
 from symcore.discovery import Interrupted, find_formulas, spread_tables
 from symcore.dynamics import for_rates
+from symcore.fitting.target import check_target
 from symcore.front import Front
+from symcore.interrupts import one_interrupt
 from symcore.model import Model
 from symcore.options import (
     DEFAULT_BINARY_OPERATORS,
@@ -155,6 +157,7 @@ def fit(
         raise typer.Exit(INTERRUPTED)
 
 
+@one_interrupt()
 def _fit_each(
     readings: Sequence[Reading],
     outputs: Sequence[Outputs],
@@ -164,6 +167,9 @@ def _fit_each(
     as_json: bool,
 ) -> bool:
     """Returns whether Ctrl-C ended it."""
+    for data in readings:
+        for table in data.datasets:
+            check_target(table, options)
     spread: list[list[Front] | None] = [None] * len(readings)
     interrupted = False
     if client is not None and not earlier and outputs[0].checkpoint is None:
@@ -178,7 +184,8 @@ def _fit_each(
             else Checkpoint(paths.checkpoint, data.labels, options, display.say)
         )
         if checkpoint is not None and checkpoint.fronts:
-            display.say(f"Resuming from {checkpoint.path}.")
+            spent = sum(front.lineage.seconds for front in checkpoint.fronts)
+            display.say(f"{checkpoint.path} holds a run of {spent:.1f} s, whose budget goes on.")
         try:
             with display.show_progress() as progress:
                 fronts = fronts or find_formulas(

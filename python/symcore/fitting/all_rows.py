@@ -1,43 +1,22 @@
-"""Work on every row of a large table, a block at a time, so that it needs little memory."""
+"""Fits the best formulas of a sample to every row of a large table."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 
 from symcore.arrays import Array, Dataset
+from symcore.fitting.blocks import map_blocks
 from symcore.fitting.fit import FARTHEST_BEHIND, Bounds, Fit
 from symcore.fitting.rounds import Outcome, Rounds
 
-Result = TypeVar("Result")
-
-BLOCK_ROWS = 32_768
-BLOCK_VALUES = 2**19  # of a Jacobian
 CONTENDERS = 4  # that earn all the rows, if they are close to the best
 MOST_STEPS = 3
 RIDGE = 1e-12
 SETTLED = 0.05  # nats, that another step would gain
 ROUNDING_ERROR = 1e-11
-
-
-def map_blocks(
-    work: Callable[[Dataset], Result], data: Dataset, threads: int, rows: int = BLOCK_ROWS
-) -> list[Result]:
-    """On blocks of at least so many rows. They do not depend on the number of threads."""
-    count = len(data.y) // rows
-    if count < 2:
-        return [work(data)]
-    ends = np.linspace(0, len(data.y), count + 1).astype(int).tolist()
-    pool = ThreadPoolExecutor(threads)
-    try:
-        return list(pool.map(lambda rows: work(data.take(rows)), map(slice, ends, ends[1:])))
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 def refit_on_all_rows(outcome: Outcome, data: Dataset, rounds: Rounds) -> Outcome:
@@ -82,13 +61,13 @@ def _descend(start: Fit, data: Dataset, bounds: Bounds, rounds: Rounds) -> tuple
         if not there[2] < gain:
             break
         fit, (misfit, step, gain) = trial, there
-    return replace(fit, rows=len(data.y)) if gain <= SETTLED else fit, misfit
+    return replace(fit, saw_all_rows=True) if gain <= SETTLED else fit, misfit
 
 
 def _survey(fit: Fit, data: Dataset, threads: int) -> tuple[float, Array, float]:
     """The negative log-likelihood, a Gauss-Newton step, and the nats that it should gain."""
     loss, size = fit.loss, len(fit.values)
-    few = data.take(slice(None, None, 1 + len(data.y) // 1000))
+    few = data.glimpse()
     unit = loss.deviation(few, fit.predict(few))
 
     def sums(block: Dataset) -> Array:
@@ -102,7 +81,7 @@ def _survey(fit: Fit, data: Dataset, threads: int) -> tuple[float, Array, float]
             gradient = (precision * (block.y - predicted)) @ slopes
             return np.concatenate([[squares, scales], gradient, (slopes.T @ slopes).ravel()])
 
-    totals = np.sum(map_blocks(sums, data, threads, min(BLOCK_ROWS, BLOCK_VALUES // (1 + size))), 0)
+    totals = np.sum(map_blocks(sums, data, threads, size), 0)
     if not np.isfinite(totals).all():
         return math.inf, np.zeros(size), math.nan
     variance, scales = totals[0] / len(data.y), totals[1]

@@ -7,12 +7,14 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from symcore import _core
 from symcore.arrays import Array, Dataset, Groups
+from symcore.fitting.blocks import map_blocks
 from symcore.fitting.fit import Fit
 from symcore.fitting.form import Codes, Form
 from symcore.fitting.losses import Loss
@@ -85,34 +87,34 @@ class Estimates:
         return self.form.bind(self.values, group).format(wanted)
 
 
-def estimate(fit: Fit, sample: Dataset, fitted_rows: int) -> Estimates:
-    """From a `sample`, in their order, of the rows that the constants were fitted to."""
-    form, loss, rows = fit.form, fit.loss, len(sample.y)
-    predicted, slopes = form.linearise(fit.values, sample.X, form.codes(sample.groups))
-    precision = loss.precision(sample, predicted)
-    deviation = loss.deviation(sample, predicted)
-    standardised = precision * (sample.y - predicted) / deviation
-    basis, root, undetermined = _decompose(slopes * precision[:, None])
+def estimate(fit: Fit, data: Dataset, threads: int = 1) -> Estimates:
+    """From the rows that the constants were fitted to, in their order."""
+    form, loss, rows, size = fit.form, fit.loss, len(data.y), len(fit.values)
+    parts = map_blocks(partial(_Part.of, fit), data, threads, size)
+    root, undetermined = _decompose(np.vstack([part.triangle for part in parts]))
+    used = float(root.any(axis=0).sum())
+    deviation = math.hypot(*(part.deviation for part in parts)) / math.sqrt(len(parts))
 
-    used = float(basis.any(axis=0).sum())
     reduced_chi2 = None
-    if sample.unit_error is not None and loss.power == 0:
-        size = float(_row_lengths(standardised[None])[0]) * deviation / sample.unit_error
-        reduced_chi2 = min(size, 1e150) ** 2 / max(rows - used, 1)
-    correlation = _correlation(standardised, used)
-    freedom = (fitted_rows - used) * (1 - abs(correlation)) / (1 + abs(correlation))
+    if data.unit_error is not None and loss.power == 0:
+        length = math.hypot(*(part.length for part in parts)) / data.unit_error
+        reduced_chi2 = min(length, 1e150) ** 2 / max(rows - used, 1)
+    correlation = _correlation(parts, rows, used)
+    freedom = (rows - used) * (1 - abs(correlation)) / (1 + abs(correlation))
     if correlation and used:
-        overlap = _overlap(basis, correlation)
+        overlap = np.sum(
+            map_blocks(partial(_overlap, fit, root, correlation), data, threads, size), axis=0
+        )
         spectrum, axes = np.linalg.eigh(overlap)
         root, used = root @ axes * np.sqrt(spectrum.clip(0)), float(np.trace(overlap))
     deviation *= math.sqrt(rows / max(rows - used, 0.5))
     if rows <= used:
-        undetermined[:] = sample.unit_error is None
+        undetermined[:] = data.unit_error is None
 
-    if sample.unit_error is not None and loss.power == 0:
-        deviation, freedom = sample.unit_error, math.inf
-    root *= deviation * math.sqrt(loss.inefficiency(standardised) * rows / fitted_rows)
-    typical_weight = 1 if sample.weights is None else np.median(sample.weights)
+    if data.unit_error is not None and loss.power == 0:
+        deviation, freedom = data.unit_error, math.inf
+    root *= deviation * math.sqrt(sum(part.inefficiency for part in parts) / len(parts))
+    typical_weight = 1 if data.weights is None else np.median(data.weights[:: len(parts)])
     return Estimates(
         form,
         fit.values,
@@ -123,7 +125,7 @@ def estimate(fit: Fit, sample: Dataset, fitted_rows: int) -> Estimates:
         deviation / math.sqrt(typical_weight),
         correlation,
         reduced_chi2,
-        _units(fit, sample),
+        _units(fit, data),
     )
 
 
@@ -151,8 +153,8 @@ def occurrences(form: Form, values: Array, group: int | None) -> list[int | None
     return [places.get(number) for number in _core.numbers(form.bind(marks, group))]
 
 
-def _units(fit: Fit, sample: Dataset) -> list[str] | None:
-    found = None if sample.units is None else sample.units.of_numbers(fit.form.bind(fit.values, 0))
+def _units(fit: Fit, data: Dataset) -> list[str] | None:
+    found = None if data.units is None else data.units.of_numbers(fit.form.bind(fit.values, 0))
     if found is None:
         return None
     names = fit.form.names
@@ -168,25 +170,60 @@ def _row_lengths(matrix: Array) -> Array:
     return lengths
 
 
-def _decompose(slopes: Array) -> tuple[Array, Array, Any]:
-    """An orthonormal basis of the slopes, a root of (J'J)^-1, and which values are redundant."""
+@dataclass(frozen=True)
+class _Part:
+    """What one block of rows says of a fit."""
+
+    triangle: Array  # R, from the QR factors of the weighted Jacobian
+    deviation: float
+    length: float  # of the weighted residuals
+    energy: float  # of the standardised ones, clipped: the sum of their squares,
+    echo: float  # and of each times the next
+    inefficiency: float
+
+    @classmethod
+    def of(cls, fit: Fit, block: Dataset) -> _Part:
+        predicted, precision, slopes = _weighted_slopes(fit, block)
+        deviation = fit.loss.deviation(block, predicted)
+        standardised = precision * (block.y - predicted) / deviation
+        clipped = np.clip(standardised, -4, 4)
+        return cls(
+            np.asarray(np.linalg.qr(slopes, mode="r")),
+            deviation,
+            float(np.linalg.norm(standardised)) * deviation,
+            float(clipped @ clipped),
+            float(clipped[1:] @ clipped[:-1]),
+            fit.loss.inefficiency(standardised),
+        )
+
+
+def _weighted_slopes(fit: Fit, block: Dataset) -> tuple[Array, Array, Array]:
+    """The predictions, each row's precision, and the Jacobian times that."""
+    predicted, slopes = fit.form.linearise(fit.values, block.X, fit.form.codes(block.groups))
+    precision = fit.loss.precision(block, predicted)
+    slopes *= precision[:, None]
+    return predicted, precision, slopes
+
+
+def _decompose(slopes: Array) -> tuple[Array, Any]:
+    """A root of (J'J)^-1, and which values are redundant."""
     size = slopes.shape[1]
+    slopes = np.nan_to_num(slopes, posinf=0, neginf=0)
     units = np.abs(slopes).max(axis=0, initial=0)
     units[units == 0] = 1
     padded = np.vstack([slopes / units, np.zeros((size, size))])
-    basis, singular, axes = np.linalg.svd(padded, full_matrices=False)
+    _, singular, axes = np.linalg.svd(padded, full_matrices=False)
     kept = singular > REDUNDANT * singular.max(initial=0)
     root = axes.T * (kept / np.where(kept, singular, 1)) / units[:, None]
-    return basis[: len(slopes)] * kept, root, (np.abs(axes[~kept]) > 0.01).any(axis=0)
+    return root, (np.abs(axes[~kept]) > 0.01).any(axis=0)
 
 
-def _correlation(standardised: Array, constants: float) -> float:
+def _correlation(parts: list[_Part], rows: int, constants: float) -> float:
     """Of each residual with the next, less the bias of a short series (Marriott and Pope, 1954)."""
-    rows, clipped = len(standardised), np.clip(standardised, -4, 4)
-    energy = clipped @ clipped
-    if rows < FEWEST_CORRELATED_ROWS or energy < 0.1 * rows:  # as when only rounding is left
+    energy = sum(part.energy for part in parts)
+    if rows < FEWEST_CORRELATED_ROWS or not energy > 0.1 * rows:  # as when only rounding is left
         return 0
-    correlation = float(clipped[1:] @ clipped[:-1] / energy)
+    correlation = sum(part.echo for part in parts) / energy
     if correlation < CLEAR_CORRELATION / math.sqrt(rows):
         return 0
     return min(
@@ -195,10 +232,14 @@ def _correlation(standardised: Array, constants: float) -> float:
     )
 
 
-def _overlap(basis: Array, correlation: float) -> Array:
-    """B'CB, where C[i, j] = correlation ** |i - j|: the middle of the sandwich estimator."""
+def _overlap(fit: Fit, root: Array, correlation: float, block: Dataset) -> Array:
+    """The middle of the sandwich estimator: B'CB, where B is an orthonormal basis of the slopes
+    and C[i, j] = correlation ** |i - j|."""
+    basis = _weighted_slopes(fit, block)[2] @ root
     smoothed, lag = basis.copy(), 1
-    while lag < len(basis):  # row i becomes the sum over j <= i, by doubling
+    while (
+        lag < len(basis) and correlation**lag > 1e-9
+    ):  # row i becomes the sum over j <= i, by doubling
         smoothed[lag:] += correlation**lag * smoothed[:-lag]
         lag *= 2
     half = basis.T @ smoothed

@@ -30,7 +30,7 @@ class Fit:
     values: Array
     loss: Loss
     length: float = math.inf  # of its description, in nats
-    rows: int | None = None  # that it was fitted to, if those were more than its outcome's
+    saw_all_rows: bool = False  # of a table from which its outcome's are a sample
 
     @classmethod
     def of(cls, found: _core.Found, names: list[str] | None = None) -> Fit:

@@ -11,17 +11,16 @@ from dataclasses import replace
 import numpy as np
 
 from symcore.arrays import Array, Dataset
-from symcore.fitting.all_rows import map_blocks
+from symcore.fitting.blocks import map_blocks
 from symcore.fitting.diagnosis import diagnose
-from symcore.fitting.estimates import estimate
+from symcore.fitting.estimates import Estimates, estimate
 from symcore.fitting.fit import FARTHEST_BEHIND, Fit
 from symcore.fitting.rounds import GRACE_SECONDS, Outcome
 from symcore.front import Equation, Front, Lineage
 from symcore.options import SELECTIONS
 
 MOST_ALTERNATIVES = 10
-SAMPLE_BLOCKS = 32  # of consecutive rows, from which errors are estimated
-BLOCK_ROWS = 128
+DIAGNOSED_ROWS = 4096
 VALUES_AT_ONCE = 4_000_000  # that are scored between looks at the clock
 
 Score = tuple[float, float]  # the loss and R²
@@ -51,10 +50,16 @@ def build_front(
     by_size, rivals = _best_of_each_size(fits, scores), _rivals(fits, outcome.guesses, scores)
     listed = list({id(fit): fit for fit in (*by_size, *rivals)}.values())
     tests = held_out and _Scorer(held_out, threads).score(listed)
-    sample = _in_blocks(outcome.rows)
+    sample = outcome.rows.thinned(DIAGNOSED_ROWS)
+
+    def errors_of(fit: Fit) -> Estimates:
+        """Those from the sample alone are quicker, and too large."""
+        has_time = time.monotonic() < deadline
+        return estimate(fit, data if fit.saw_all_rows and has_time else outcome.rows, threads)
+
     equations = {
         id(fit): Equation(
-            estimate(fit, sample, fit.rows or len(outcome.rows.y)),
+            errors_of(fit),
             *scores[id(fit)],
             fit.length,
             tests[place][1] if tests else None,
@@ -157,11 +162,3 @@ def _rivals(fits: list[Fit], guesses: list[Fit], scores: dict[int, Score]) -> li
 def _agree(a: Score, b: Score) -> bool:
     """Whether two fits are one function, written in two ways."""
     return math.isclose(a[0], b[0], rel_tol=1e-7) or min(a[1], b[1]) >= 1 - 1e-15
-
-
-def _in_blocks(data: Dataset) -> Dataset:
-    """Enough rows to estimate errors from. They are consecutive, so that correlation shows."""
-    if len(data.y) <= SAMPLE_BLOCKS * BLOCK_ROWS or data.groups is not None:
-        return data
-    starts = np.linspace(0, len(data.y) - BLOCK_ROWS, SAMPLE_BLOCKS).astype(int)
-    return data.take((starts[:, None] + np.arange(BLOCK_ROWS)).ravel())

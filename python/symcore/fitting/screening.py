@@ -37,12 +37,13 @@ class Screen:
     def look(self, predicted: Array | None = None, used: Collection[int] = ()) -> bool:
         """Chooses more columns, to explain what a formula in the `used` ones leaves. Returns
         whether any were clear."""
-        y = self.sample.y
-        residuals = y - (np.median(y) if predicted is None else predicted)
+        y, weights = self.sample.y, self.sample.weights
+        precision = np.ones(len(y)) if weights is None else np.sqrt(weights / weights.max()) + 1e-12
+        residuals = y - (_median(y, precision) if predicted is None else predicted)
         signals = [residuals, np.abs(residuals)]
         if predicted is not None:  # which shows a missing factor
             signals.append(residuals * np.sign(predicted))
-        scores = np.max([self._score(_ranks(signal)) for signal in signals], axis=0)
+        scores = np.max([self._score(_ranks(signal, precision)) for signal in signals], axis=0)
         order = [k for k in np.argsort(-scores, kind="stable").tolist() if k not in self.columns]
         clear = [k for k in order[:NEW_COLUMNS] if scores[k] > CLEAR]
         least = LIKELY_COLUMNS if len(y) < FEW_ROWS else 1
@@ -69,12 +70,18 @@ class Screen:
         return scores
 
 
-def _ranks(values: Array) -> Array:
-    """About their mean. Equal values have equal ranks."""
-    order = np.sort(values)
-    ranks = np.searchsorted(order, values, "left") + np.searchsorted(order, values, "right")
-    centred: Array = ranks - ranks.mean()
+def _ranks(values: Array, weights: Array) -> Array:
+    """About their mean, and times the weights, by which rows also count. Ties rank equally."""
+    order = np.argsort(values)
+    below = np.concatenate([[0], np.cumsum(weights[order])])
+    ranks = below[np.searchsorted(values[order], values, "left")]
+    ranks += below[np.searchsorted(values[order], values, "right")]
+    centred: Array = weights * (ranks - np.average(ranks, weights=weights))
     return centred
+
+
+def _median(values: Array, weights: Array) -> float:
+    return float(values[np.abs(_ranks(values, weights) / weights).argmin()])
 
 
 def _highest_by_chance(tests: int) -> float:

@@ -17,6 +17,7 @@ from symcore.fitting.direct import search_once, search_reweighted, with_likelier
 from symcore.fitting.fit import Fit
 from symcore.fitting.form import Form
 from symcore.fitting.groups import check_groups, share_shape
+from symcore.fitting.losses import Loss
 from symcore.fitting.ranking import build_front
 from symcore.fitting.rounds import Outcome, Rounds
 from symcore.fitting.screening import WIDEST
@@ -30,7 +31,7 @@ MOST_MERGED_ROWS = 10_000
 LONGEST_QUOTE = 200  # characters of a guess, in a message
 REWEIGHTED = ("absolute", "huber", "poisson")
 FINISHING_SHARE = 0.4  # of a time limit, at the most
-SECONDS_PER_ROW = 3e-7  # that the last fits and the scores take, on one thread
+SECONDS_PER_ROW = 6e-7  # that the last fits and the scores take, on one thread
 
 
 class Target:
@@ -58,7 +59,7 @@ class Target:
         rounds.reserve = min(
             FINISHING_SHARE * rounds.seconds_left, SECONDS_PER_ROW * len(data.y) / rounds.threads
         )
-        make_task(data, options)  # which checks the options against the columns
+
         guesses = [_read_guess(text, data, options) for text in options.guesses or ()]
         earlier = [fit.form.bind(fit.values, 0) for fit in self._old]
         if options.template is not None:
@@ -117,6 +118,17 @@ class Target:
         )
 
 
+def check_target(table: Dataset, options: Options) -> None:
+    """Raises now what would otherwise end a run after work on other targets."""
+    make_task(table, options)
+    if options.loss == "poisson":
+        Loss.named(options.loss, table.y)
+
+
+def fingerprint_of(table: Dataset, options: Options, holdout_seed: int) -> str:
+    return _fingerprint(check_groups(_hold_out(table, options, holdout_seed)[0]), options)
+
+
 def _obedient(fits: list[Fit], data: Dataset, options: Options) -> list[Fit]:
     """Of fits that were made outside the engine. A template is the user's own word, so it need not
     keep to the operators, nor to the units if it cannot."""
@@ -133,7 +145,7 @@ def _obedient(fits: list[Fit], data: Dataset, options: Options) -> list[Fit]:
 
 def _fingerprint(data: Dataset, options: Options) -> str:
     """Of all that a description length depends on. A long table is summed, and only sampled."""
-    few = data.take(slice(None, None, 1 + len(data.y) // 1000))
+    few = data.glimpse()
     digest = hashlib.sha256(
         repr([options.loss, options.template, options.constants, data.units]).encode()
     )

@@ -192,8 +192,8 @@ class Template:
             return start
         if math.isfinite(high - low):
             return random.uniform(low, high)
-        size = (float(np.abs(y).mean()) or 1) ** random.choice([0, 0, 1]) * (
-            random.choice(sizes) or 1
+        size = (float(np.abs(y).mean()) or 1.0) ** random.choice([0, 0, 1]) * (
+            random.choice(sizes) or 1.0
         ) ** random.choice([-2, -1, -1, 0, 1, 1])
         value = (
             1.0 if attempt == 0 else size * math.exp(random.normal()) * random.choice([1, 1, 1, -1])
@@ -304,7 +304,7 @@ class Template:
         def so_far(found: Outcome) -> Outcome:
             return self._outcome([filled, *map(try_filling, found.fits[:1])])
 
-        found = self._rounds.search(table, share, guesses, is_trial, options, so_far)
+        found = self._rounds.search(table, share, guesses, is_trial, options, complete=so_far)
         return self._rounds.each(try_filling, found.fits[:FILLINGS_TRIED])
 
 
