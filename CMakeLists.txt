@@ -13,8 +13,17 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
-if(NOT MSVC)
-  # No contraction: the kernels' exact products, and one answer for one seed, rely on it.
+# No contraction: the kernels' exact products, and one answer for one seed, rely on it.
+if(MSVC)
+  # /fp:precise does not contract since Visual Studio 2022. C5030 is for the [[gnu::...]] hints.
+  add_compile_options(/fp:precise /bigobj /utf-8 /Zc:__cplusplus /wd5030)
+  add_compile_definitions(NOMINMAX)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+    add_compile_options(/clang:-ffp-contract=off)
+  elseif(MSVC_VERSION LESS 1930)
+    message(FATAL_ERROR "symcore needs Visual Studio 2022 or later.")
+  endif()
+else()
   add_compile_options(-Wall -Wextra -ffp-contract=off -fno-math-errno)
 endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
@@ -47,12 +56,22 @@ function(add_kernels name)
   target_sources(symcore PRIVATE $<TARGET_OBJECTS:kernels_${name}>)
 endfunction()
 
+# With Apple's and Microsoft's tools, CMAKE_SYSTEM_PROCESSOR is the host's even in a cross build.
+if(APPLE AND CMAKE_OSX_ARCHITECTURES)
+  set(processor "${CMAKE_OSX_ARCHITECTURES}") # a universal build gets the baseline alone
+elseif(MSVC)
+  set(processor "${CMAKE_CXX_COMPILER_ARCHITECTURE_ID}")
+else()
+  set(processor "${CMAKE_SYSTEM_PROCESSOR}")
+endif()
+
 add_kernels(baseline) # SSE2 on x86-64, NEON on Arm
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+if(processor MATCHES "^(x86_64|x64|AMD64|amd64)$")
   target_compile_definitions(symcore PRIVATE SYMCORE_X86)
   if(MSVC)
-    add_kernels(avx2 /arch:AVX2)
-    add_kernels(avx512 /arch:AVX512)
+    # Both imply fused products, but MSVC does not define the macro that says so.
+    add_kernels(avx2 /arch:AVX2 /D__FMA__)
+    add_kernels(avx512 /arch:AVX512 /D__FMA__)
   else()
     add_kernels(avx2 -mavx2 -mfma)
     add_kernels(avx512 -mavx512f -mavx512cd -mavx512dq -mavx512bw -mfma)
