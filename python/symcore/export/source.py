@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from symcore.arrays import Array, column_names, match_column
-from symcore.export.walk import NUMPY_NAMES, fold, numpy_operator
+from symcore.export.walk import NUMPY_NAMES, compute, numpy_operator
 from symcore.expression import Expression
 
 _INFIX = {"add": ("+", 1), "sub": ("-", 1), "mul": ("*", 2), "div": ("/", 2)}
@@ -97,6 +97,9 @@ def to_source(formulas: Sequence[Expression], targets: Sequence[str], language: 
 def to_numpy(formula: Expression, headers: Sequence[str] | None) -> Callable[[Any], Array]:
     from scipy.special import erf
 
+    def operation(kind: str, *parts: Any) -> Any:
+        return (erf if kind == "erf" else numpy_operator(kind))(*parts)
+
     def function(X: Any) -> Array:
         """The formula on each row of X, computed by NumPy."""
         if headers is not None and (given := column_names(X)) is not None:
@@ -106,17 +109,10 @@ def to_numpy(formula: Expression, headers: Sequence[str] | None) -> Callable[[An
         columns = np.asarray(X, dtype=float).T
         if len(columns) != len(formula.variables):
             raise ValueError(f"X must have a column for each of {formula.variables}")
-
-        def make(kind: str, *parts: Any) -> Any:
-            if kind == "variable":
-                return columns[parts[0]]
-            if kind in ("number", "pi"):
-                return np.float64(parts[0] if parts else np.pi)
-            return (erf if kind == "erf" else numpy_operator(kind))(*parts)
-
         with np.errstate(all="ignore"):
-            values: Array = fold(formula, make) + np.zeros_like(columns[0])
-        return values
+            values = compute(formula, lambda k: columns[k], np.float64, operation)
+            on_each_row: Array = values + np.zeros_like(columns[0])
+        return on_each_row
 
     return function
 
@@ -139,11 +135,7 @@ def _write(formula: Expression, style: _Language) -> dict[str, str]:
     """The `formula`, after any `steps` that keep it shallow enough for a compiler."""
     steps: list[str] = []
 
-    def make(kind: str, *parts: Any) -> _Code:
-        if kind == "variable":
-            return _Code(f"x[{parts[0]}]")
-        if kind in ("number", "pi"):
-            return _Code(repr(float(parts[0]) if parts else np.pi))
+    def operation(kind: str, *parts: _Code) -> _Code:
         code = _operation(kind, parts, style)._replace(depth=1 + max(part.depth for part in parts))
         if code.depth < _DEEPEST:
             return code
@@ -151,8 +143,8 @@ def _write(formula: Expression, style: _Language) -> dict[str, str]:
         steps.append(style.step.format(name, code.text))
         return _Code(name)
 
-    text = fold(formula, make).text
-    return {"steps": "".join(steps), "formula": text}
+    whole = compute(formula, lambda k: _Code(f"x[{k}]"), lambda size: _Code(repr(size)), operation)
+    return {"steps": "".join(steps), "formula": whole.text}
 
 
 def _operation(kind: str, parts: Sequence[_Code], style: _Language) -> _Code:

@@ -45,3 +45,22 @@ def fold(formula: Expression, make: Callable[..., Value]) -> Value:
     for kind, operands, payload in reversed(formula._nodes()):  # with no recursion, for any depth
         values.append(make(kind, *payload, *(values.pop() for _ in range(operands))))
     return values[0]
+
+
+def compute(
+    formula: Expression,
+    variable: Callable[[int], Value],
+    number: Callable[[float], Value],
+    operation: Callable[..., Value],
+) -> Value:
+    """`fold` in floating point, where pi and exact numbers are like any other. It calls
+    `operation(operator, *operands)`."""
+
+    def make(kind: str, *parts: Any) -> Value:
+        if kind == "variable":
+            return variable(*parts)
+        if kind in ("number", "pi"):
+            return number(float(parts[0]) if parts else math.pi)
+        return operation(kind, *parts)
+
+    return fold(formula, make)

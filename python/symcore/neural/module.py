@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from symcore.export.walk import ARITHMETIC, fold
+from symcore.export.walk import ARITHMETIC, compute
 from symcore.fitting.estimates import Estimates
 
 _FUNCTIONS: dict[str, Any] = {
@@ -36,17 +35,14 @@ class FormulaModule(nn.Module):
         if len(columns) != len(self.inputs):
             raise ValueError(f"X must have a column for each of {self.inputs}")
         values = dict(zip([*self.inputs, *self.names], [*columns, *self.constants], strict=True))
-        variables = self.formula.variables
-
-        def make(kind: str, *parts: Any) -> Tensor:
-            if kind == "variable":
-                return values[variables[parts[0]]]
-            if kind in ("number", "pi"):
-                return self.constants.new_tensor(parts[0] if parts else math.pi)
-            result: Tensor = (_FUNCTIONS.get(kind) or getattr(torch, kind))(*parts)
-            return result
-
-        return fold(self.formula, make).expand_as(columns[0])
+        inputs = [values[name] for name in self.formula.variables]
+        result = compute(self.formula, inputs.__getitem__, self.constants.new_tensor, _operation)
+        return result.expand_as(columns[0])
 
     def extra_repr(self) -> str:
         return str(self.formula)
+
+
+def _operation(kind: str, *operands: Tensor) -> Tensor:
+    result: Tensor = (_FUNCTIONS.get(kind) or getattr(torch, kind))(*operands)
+    return result
