@@ -30,6 +30,7 @@ from symcore.dynamics import System
 from symcore.export.latex import to_latex, to_latex_table
 from symcore.export.source import LANGUAGES, to_source
 from symcore.fitting.diagnosis import describe_extrapolation
+from symcore.fitting.estimates import Estimates
 from symcore.model import Model
 from symcore.settings import require_choice
 
@@ -67,7 +68,7 @@ def predict(
         require_choice("--band", band or "prediction", ("confidence", "prediction"))
         saved = Model.read(model)
         equations = saved.pick(index)
-        used = [each.estimates.form.columns for each in equations]
+        used = {column for each in equations for column in each.estimates.form.columns}
         groups = groups or saved.labels.groups
         if not any(each.estimates.form.varying for each in equations):
             groups = None
@@ -76,26 +77,18 @@ def predict(
                 "this formula has constants for each group; name their column with --groups"
             )
         dialect = spellings.dialect(sheet, header, delimiter, decimal)
-        X, labels = _read_inputs(
-            saved, open_sheet(file, dialect, keeps_empty=True), set().union(*used), columns, groups
-        )
-        results = {}
-        for target, front, equation, own in zip(
-            saved.labels.targets, saved.fronts, equations, used, strict=True
+        table = open_sheet(file, dialect, keeps_empty=True)
+        X, labels = _read_inputs(saved, table, used, columns, groups)
+        results: dict[str, Array] = {}
+        for target, front, equation in zip(
+            saved.labels.targets, saved.fronts, equations, strict=True
         ):
             estimates = equation.estimates
-            codes = estimates.form.codes(labels)
-            values = results[target] = estimates.form.evaluate(estimates.values, X, codes)
-            values[np.isnan(X[:, own]).any(axis=1)] = math.nan
-            if std:
-                results[f"{target} std"] = estimates.prediction_errors(X, codes, with_noise=False)
-            if band:
-                results[f"{target} low"], results[f"{target} high"] = estimates.band(
-                    X, labels, level, band == "prediction"
-                )
+            results |= _predictions(target, estimates, X, labels, std, band, level)
+            own = estimates.form.columns
             if warning := describe_extrapolation(X, saved.variables, front.ranges, own):
                 display.say(f"Warning, for {target}: {warning}")
-            if lost := np.sum(~np.isfinite(values)):
+            if lost := np.sum(~np.isfinite(results[target])):
                 display.say(
                     f"Warning, for {target}: {lost} of {len(X)} rows lack an input,"
                     " or are outside the formula's domain."
@@ -117,22 +110,19 @@ def export(
         formulas = [each.in_group(group) for each in equations]
         if form in LANGUAGES:
             typer.echo(to_source(formulas, targets, form), nl=False)
-            return
-        from sympy import srepr
-
-        from symcore.export.to_sympy import to_sympy
-
-        for front, equation, formula, target in zip(
-            saved.fronts, equations, formulas, targets, strict=True
-        ):
-            if form == "latex-table":
+        elif form == "latex":
+            for equation in equations:
+                typer.echo(to_latex(equation.rounded(group=group)))
+        elif form == "latex-table":
+            for front, target in zip(saved.fronts, targets, strict=True):
                 typer.echo(to_latex_table(front, target, None))
-            else:
-                typer.echo(
-                    to_latex(equation.rounded(group=group))
-                    if form == "latex"
-                    else srepr(to_sympy(formula))
-                )
+        else:
+            from sympy import srepr
+
+            from symcore.export.to_sympy import to_sympy
+
+            for formula in formulas:
+                typer.echo(srepr(to_sympy(formula)))
 
 
 def simulate(
@@ -176,6 +166,28 @@ def _read_inputs(
     X = np.zeros((len(numbers), len(saved.variables)), order="F")
     X[:, list(used)] = numbers
     return X, as_groups(labels[0], f"the column {groups!r}", len(X)) if groups else None
+
+
+def _predictions(
+    target: str,
+    estimates: Estimates,
+    X: Array,
+    groups: Groups | None,
+    with_errors: bool,
+    band: str | None,
+    level: float,
+) -> dict[str, Array]:
+    """The columns that `predict` prints for one target."""
+    form = estimates.form
+    codes = form.codes(groups)
+    columns = {target: form.evaluate(estimates.values, X, codes)}
+    columns[target][np.isnan(X[:, form.columns]).any(axis=1)] = math.nan
+    if with_errors:
+        columns[f"{target} std"] = estimates.prediction_errors(X, codes, with_noise=False)
+    if band:
+        low, high = estimates.band(X, groups, level, band == "prediction")
+        columns |= {f"{target} low": low, f"{target} high": high}
+    return columns
 
 
 def _print_csv(columns: Mapping[str, Array]) -> None:
