@@ -30,15 +30,20 @@ def _matches(wanted: str, names: Sequence[str]) -> list[str]:
     return next((found for test in tests if (found := list(filter(test, names)))), [])
 
 
+def suggest(wanted: str, names: Sequence[str]) -> str:
+    """The end of a message about a name that is not among `names`."""
+    folded = {_fold(name): name for name in names}
+    nearest = difflib.get_close_matches(_fold(wanted), folded, n=1, cutoff=0)
+    return f"the nearest is {folded[nearest[0]]!r}" if nearest else "there are none"
+
+
 def find_name(wanted: str, names: Sequence[str], what: str = "column") -> str:
     """Its own name. Case, spaces and a unit in brackets need not be given."""
     alike = _matches(wanted, names)
     if len(alike) > 1:
         raise ValueError(f"{wanted!r} may mean {alike[0]!r} or {alike[1]!r}; give the whole name")
     if not alike:
-        folded = {_fold(name): name for name in names}
-        (nearest,) = difflib.get_close_matches(_fold(wanted), folded, n=1, cutoff=0)
-        raise ValueError(f"there is no {what} {wanted!r}; the nearest is {folded[nearest]!r}")
+        raise ValueError(f"there is no {what} {wanted!r}; {suggest(wanted, names)}")
     return alike[0]
 
 
