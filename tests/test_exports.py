@@ -104,7 +104,7 @@ def test_latex_has_the_digits_that_are_asked_for_or_that_the_errors_allow(X):
 
 def test_the_report_stands_alone_and_keeps_names_as_text(tmp_path, model, frame, noisy):
     model.report(tmp_path / "report.html", frame, noisy)
-    page = (tmp_path / "report.html").read_text()
+    page = (tmp_path / "report.html").read_text("utf-8")
     tags = []
     parser = HTMLParser()
     parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))

@@ -374,5 +374,5 @@ def test_a_shared_text_counts_once_for_each_cell_that_has_it(read):
 
 def test_parquet_without_its_library_names_the_extra(read, monkeypatch):
     monkeypatch.setitem(sys.modules, "symcore.data.parquet", None)
-    with pytest.raises(ValueError, match=r"symcore\[parquet\]"):
+    with pytest.raises(ValueError, match=r"symcore with \[parquet\]"):
         read(SAVED_FORMS["Parquet"])

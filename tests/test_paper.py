@@ -1,4 +1,3 @@
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -67,6 +66,6 @@ def test_the_tables_hold_means_and_intervals(tmp_path):
     write_results(results, tmp_path)
 
     # Student's t for one degree of freedom is 12.706, and the standard error is 0.1.
-    assert re.search(r"I.6.2a \| gp \| 0.6000 ± 1.2706 \| 50%", (tmp_path / "clean.md").read_text())
-    assert "II.38.3" in (tmp_path / "noisy.svg").read_text()
+    assert "I.6.2a | gp | 0.6000 ± 1.2706 | 50%" in (tmp_path / "clean.md").read_text("utf-8")
+    assert "II.38.3" in (tmp_path / "noisy.svg").read_text("utf-8")
     assert len(pd.read_csv(tmp_path / "runs.csv")) == 240

@@ -60,7 +60,7 @@ def write_report(
         )
     ]
     title = as_html(f"symcore: {', '.join(model.labels.targets)}")
-    page = PAGE.format(title=title, style=STYLE.read_text(), body="\n".join(sections))
+    page = PAGE.format(title=title, style=STYLE.read_text("utf-8"), body="\n".join(sections))
     write_atomically(path, page.encode())
 
 
