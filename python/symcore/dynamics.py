@@ -21,6 +21,7 @@ from symcore.settings import as_settings
 DEGREE = 5  # of the smoothing splines
 FEWEST_ROWS = 20  # in a series
 FEWEST_ROWS_PER_KNOT = 2.5
+FEWEST_KNOTS = 4
 MOST_KNOTS = 10_000
 KNOT_GROWTH = 1.25
 EXTRA_KNOTS = 1.2  # so that what is left of the error is noise, rather than bias
@@ -157,7 +158,7 @@ def _smooth(times: Array, table: Array) -> tuple[Array, Array, Array]:
         return errors / (1 - (int(pieces) + DEGREE) / len(times)) ** 2
 
     most = min(len(times) / FEWEST_ROWS_PER_KNOT, MOST_KNOTS)
-    counts = np.geomspace(4, most, 2 + int(math.log(most / 4, KNOT_GROWTH)))
+    counts = np.geomspace(FEWEST_KNOTS, most, 2 + int(math.log(most / FEWEST_KNOTS, KNOT_GROWTH)))
     best = counts[np.argmin([cross_validate(pieces) for pieces in counts], axis=0)].max()
     pieces = int(min(EXTRA_KNOTS * best, most))
     spline = fit(pieces)

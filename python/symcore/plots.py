@@ -23,6 +23,7 @@ MOST_POINTS = 1000
 CURVE_POINTS = 300
 MOST_NAMED_GROUPS = 10
 LEVEL = 0.95
+LEAST_ERROR = 1e-16  # where an exact fit stands, on a logarithmic axis
 WIDE_RANGE = 100  # of positive values, beyond which an axis is logarithmic
 AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
 
@@ -49,13 +50,13 @@ def plot_front(axes: Axes, front: Front, chosen: Equation) -> None:
     """Accuracy against size."""
 
     def point(equation: Equation) -> tuple[float, float]:
-        return equation.expression.complexity, max(1 - equation.r2, 1e-16)
+        return equation.expression.complexity, max(1 - equation.r2, LEAST_ERROR)
 
     sizes, errors = zip(*map(point, front.equations), strict=True)
     axes.step(sizes, errors, "o-", where="post", markersize=4, label="best of each size")
     axes.plot(*point(chosen), "*", markersize=14, label="chosen")
     if chosen.holdout_r2 is not None:
-        held_out = [max(1 - (each.holdout_r2 or 0), 1e-16) for each in front.equations]
+        held_out = [max(1 - (each.holdout_r2 or 0), LEAST_ERROR) for each in front.equations]
         axes.plot(sizes, np.minimum(held_out, 10), "x", label="on held-out rows")
     axes.set(xlabel="size", ylabel="1 \N{MINUS SIGN} R²", yscale="log")
     axes.legend()

@@ -157,9 +157,8 @@ def _counts_rows(values: Array) -> bool:
 
 
 def _identifies_rows(values: Array) -> bool:
-    return np.array_equal(values, values.round(), equal_nan=True) and len(set(values)) == len(
-        values
-    )
+    are_whole = np.array_equal(values, values.round(), equal_nan=True)
+    return are_whole and len(set(values)) == len(values)
 
 
 def _drop_gaps(block: Block, names: list[str], source: str) -> tuple[Block, list[str]]:

@@ -25,7 +25,7 @@ def beam_search(
     width: int,
     random: np.random.Generator | None = None,
     banned: Container[str] = (),
-    is_late: Callable[[], bool] = bool,
+    is_late: Callable[[], bool] = lambda: False,
 ) -> list[list[Guess]]:
     """For each table, up to `width` distinct formulas: the likeliest, in order.
 

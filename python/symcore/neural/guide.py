@@ -77,7 +77,7 @@ class Guide:
                 self._encoded = self.model.encode(self._chunks.tables)
 
     def propose(
-        self, width: int, sample: bool = False, is_late: Callable[[], bool] = bool
+        self, width: int, sample: bool = False, is_late: Callable[[], bool] = lambda: False
     ) -> list[Tokens]:
         """The distinct results of beam search or sampling on each chunk, the best first."""
         chunks = self._chunks

@@ -16,6 +16,7 @@ from symcore.neural.vocabulary import Syntax, Vocabulary
 
 MOST_OWED = 7  # more missing operands than this all look alike
 BATCH_PER_BUCKET = 64
+MOST_BUCKETS = 4
 FEWEST_FUSED_KEYS = 64
 
 
@@ -262,5 +263,6 @@ def _in_buckets(sizes: Tensor, work: Callable[[Tensor, int], Tensor]) -> Tensor:
     """Calls `work(rows, their largest size)` on rows of like size, so that little is padding. A
     GPU does better with one large call."""
     order = sizes.argsort(stable=True)
-    buckets = order.chunk(min(4, 1 + len(order) // BATCH_PER_BUCKET) if sizes.is_cpu else 1)
+    count = min(MOST_BUCKETS, 1 + len(order) // BATCH_PER_BUCKET)
+    buckets = order.chunk(count if sizes.is_cpu else 1)
     return torch.cat([work(rows, int(sizes[rows[-1]])) for rows in buckets])[order.argsort()]

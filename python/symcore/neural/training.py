@@ -20,6 +20,7 @@ from symcore.neural.vocabulary import Tokens, Vocabulary
 
 WARM_UP_STEPS = 100
 DECAY_SHARE = 0.5  # of the steps, over which the learning rate falls to zero
+LARGEST_GRADIENT = 1.0
 TOP_GUESSES = 8
 
 
@@ -138,7 +139,7 @@ class Trainer:
 
     def _update(self) -> None:
         self.step += 1
-        nn.utils.clip_grad_norm_(self.model.parameters(), 1.0, error_if_nonfinite=True)
+        nn.utils.clip_grad_norm_(self.model.parameters(), LARGEST_GRADIENT, error_if_nonfinite=True)
         for optimizer in self.optimizers:
             for group in optimizer.param_groups:
                 group["lr"] = self.schedule.rate(self.step)

@@ -15,6 +15,7 @@ from symcore.paper.experiment import Result
 from symcore.plots import as_svg, new_figure
 
 TITLES = {"paper": "The authors' settings", "symcore": "symcore's defaults"}
+HEADING = "The paper's ten equations, on {} data"
 ALL = "all ten"
 
 
@@ -45,7 +46,7 @@ def _summarise(runs: pd.DataFrame) -> pd.DataFrame:
 
 
 def _table(summary: pd.DataFrame, name: str) -> str:
-    lines = [f"# The paper's ten equations, on {name} data", ""]
+    lines = [f"# {HEADING.format(name)}", ""]
     lines += ["Means over the seeds, with 95% intervals. Written by `symcore paper`."]
     for preset, of_preset in summary.groupby("preset", sort=False):
         lines += ["", f"## {TITLES[str(preset)]}", ""]
@@ -71,5 +72,5 @@ def _figure(summary: pd.DataFrame, name: str) -> bytes:
         axes.set(title=TITLES[str(preset)], ylabel="held-out R²", ylim=(0, 1.03))
         axes.set_xticks(range(len(rows)), rows.index.get_level_values("equation"))
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside right upper")
-    figure.suptitle(f"The paper's ten equations, on {name} data")
+    figure.suptitle(HEADING.format(name))
     return as_svg(figure)
