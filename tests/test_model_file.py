@@ -74,7 +74,7 @@ def test_a_model_with_the_most_columns_opens(changed):
         ("labels.several", False, "a front for each target"),
         ("labels.headers", ["t"], "for each column"),
         ("options.n_jobs", 2**64, "n_jobs"),
-        ("options.maxsize", 10**6, "the limit is 1000"),
+        ("options.maxsize", 10**6, "the limit is 1,000"),
         ("options.unary_operators", ["gauss(u) = " + "+".join("u" * 600)], "limit of 1000 nodes"),
         ("fronts.0.alternatives", [], "no equations"),
         ("fronts.0.lineage", {}, r"missing or damaged: fronts\[0\].lineage.holdout_seed"),

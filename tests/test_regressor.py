@@ -145,7 +145,7 @@ def test_bad_data_is_named(X, y, cause):
         ({"time_limit": -1}, "time_limit must be a number above 0"),
         ({"n_jobs": 0}, "n_jobs must not be 0"),
         ({"unary_operators": ["gamma"]}, "has no 'gamma'"),
-        ({"maxsize": 10**6}, "the limit is 1000"),
+        ({"maxsize": 10**6}, "the limit is 1,000"),
     ],
 )
 def test_a_bad_option_is_named(X, option, cause):

@@ -8,7 +8,6 @@
 namespace symcore {
 namespace {
 
-constexpr double rounding_error = 1e-12;
 constexpr int largest_whole = 100;
 constexpr int largest_pi_power = 3;
 constexpr double highest_cost = 12.0;
@@ -66,7 +65,7 @@ const ExactNumber* find_exact_number(double value) {
         return &one;
     }
     const auto near =
-        exact_numbers_between(size * (1 - rounding_error), size * (1 + rounding_error));
+        exact_numbers_between(size * (1 - exact_tolerance), size * (1 + exact_tolerance));
     return near.empty() ? nullptr : near.data();
 }
 
@@ -75,7 +74,7 @@ int exponent_denominator(double value) {
         return 1;
     }
     for (const int denominator : {1, 2, 3}) {
-        if (std::abs(value * denominator - std::round(value * denominator)) < rounding_error) {
+        if (std::abs(value * denominator - std::round(value * denominator)) < exact_tolerance) {
             return denominator;
         }
     }

@@ -7,6 +7,9 @@
 
 namespace symcore {
 
+/// Two numbers that differ by a smaller share are the same, but for rounding.
+inline constexpr double exact_tolerance = 1e-12;
+
 /// numerator / denominator * pi ** pi_power, under a square root if `root`. Always positive.
 struct ExactNumber {
     double value = 1;

@@ -233,7 +233,9 @@ private:
         std::istringstream stream(digits);
         stream.imbue(std::locale::classic());
         double value = 0;
-        if (!(stream >> value) || !stream.eof() || !std::isfinite(value)) {
+        // Some libraries call a subnormal number a failure.
+        const bool is_read = (stream >> value) || std::fpclassify(value) == FP_SUBNORMAL;
+        if (!is_read || !stream.eof() || !std::isfinite(value)) {
             at_ = start;
             fail("'" + digits + "' is not a finite number");
         }

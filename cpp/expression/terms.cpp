@@ -11,10 +11,8 @@
 namespace symcore {
 namespace {
 
-constexpr double rounding_error = 1e-12;
-
 bool is_close(double a, double b) {
-    return std::abs(a - b) <= rounding_error * std::max(std::abs(a), std::abs(b));
+    return std::abs(a - b) <= exact_tolerance * std::max(std::abs(a), std::abs(b));
 }
 
 std::weak_ordering compare_numbers(double a, double b) {
@@ -144,7 +142,7 @@ Parameter settled_coefficient(Parameter coefficient) {
 }
 
 Parameter settled_power(Parameter power) {
-    if (std::abs(power.value) < rounding_error) {
+    if (std::abs(power.value) < exact_tolerance) {
         return {0, false, power.variable};
     }
     if (power.free || is_whole(power.value)) {

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import difflib
 import math
 from collections.abc import Sequence
 
 from symcore import _core
 from symcore.arrays import Dataset
+from symcore.data.names import suggest
 from symcore.options import Options
 
 
@@ -29,13 +29,13 @@ def make_task(data: Dataset, options: Options) -> _core.Task:
     if data.units is not None:
         task.set_units(*data.units.dimensions())
     for name in options.required_variables or ():
-        task.require(find_name(name, data.names, "required_variables"))
+        task.require(find_index(name, data.names, "required_variables"))
     for name, direction in (options.monotonic or {}).items():
         if direction not in (1, -1):
             raise ValueError(
                 f"monotonic[{name!r}] must be 1 to rise or -1 to fall, not {direction!r}"
             )
-        task.add_trend(find_name(name, data.names, "monotonic"), direction == 1)
+        task.add_trend(find_index(name, data.names, "monotonic"), direction == 1)
     if options.bounds is not None:
         task.set_bounds(*as_bounds(options.bounds, "bounds"))
     return task
@@ -57,9 +57,9 @@ def as_bounds(given: Sequence[float | None], option: str) -> tuple[float, float]
     return bounds
 
 
-def find_name(name: str, names: Sequence[str], option: str) -> int:
+def find_index(name: str, names: Sequence[str], option: str) -> int:
     if name not in names:
-        nearest = difflib.get_close_matches(str(name), names, n=1, cutoff=0)
-        hint = f"the nearest is {nearest[0]!r}" if nearest else "there are none"
-        raise ValueError(f"{option} names {name!r}, which is not known; {hint}")
+        raise ValueError(
+            f"{option} names {name!r}, which is not known; {suggest(str(name), names)}"
+        )
     return names.index(name)

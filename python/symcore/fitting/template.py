@@ -24,7 +24,7 @@ from symcore.fitting.form import Form, fresh_names
 from symcore.fitting.groups import share_constants, with_varying
 from symcore.fitting.losses import Loss
 from symcore.fitting.rounds import Outcome, Rounds
-from symcore.task import as_bounds, find_name
+from symcore.task import as_bounds, find_index
 
 STARTS = 40
 STARTS_FITTED = 8
@@ -53,7 +53,7 @@ class Constant:
             else {"start" if isinstance(given, Real) else "bounds": given}
         )
         for key, value in fields.items():
-            find_name(key, list(cls.__annotations__), f"constants[{name!r}]")
+            find_index(key, list(cls.__annotations__), f"constants[{name!r}]")
             if key in ("start", "fixed") and not (isinstance(value, Real) and math.isfinite(value)):
                 raise ValueError(f"the {key} value of {name!r} must be a number, not {value!r}")
         constant = cls(**fields)
@@ -84,7 +84,7 @@ class Template:
         ]
         given = options.constants or {}
         for name in given:
-            find_name(name, names, "constants")
+            find_index(name, names, "constants")
         constants = {name: Constant.of(name, given.get(name, {})) for name in names}
         self._fixed = {
             name: float(each.fixed) for name, each in constants.items() if each.fixed is not None
