@@ -78,7 +78,7 @@ def with_likelier_noise(outcome: Outcome, rounds: Rounds) -> Outcome:
         return fit_constants(replace(fit, loss=loss), outcome.rows, outcome.bounds, steps=30)
 
     fits = sorted(outcome.fits, key=lambda fit: fit.length)
-    if rounds.interrupted or refit(fits[0]).length > fits[0].length - CLEARLY_SHORTER:
+    if rounds.is_late or refit(fits[0]).length > fits[0].length - CLEARLY_SHORTER:
         return outcome
     relative = rounds.each(refit, fits)
     return replace(

@@ -51,7 +51,9 @@ def share_shape(
         _shape(fit.expression): fit.expression for fit in (*found[SHAPES_PER_SEARCH:], *found)
     }
     separate = sorted(rounds.each(fitter.fit, list(shapes.values())), key=lambda fit: fit.length)
-    fits = rounds.each(lambda fit: share_constants(fit, screen), separate[:SHAPES_SHARED])
+    fits = rounds.each(
+        lambda fit: share_constants(fit, screen), separate[:SHAPES_SHARED], at_least=0
+    )
     fits += [
         *separate[len(fits) :],
         fit_constants(Fit(*Form.of(found[0].expression), loss), screen),
