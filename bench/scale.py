@@ -1,6 +1,6 @@
 """Speed through each interface, from the start of a process to ten million rows.
 
-Name the parts to run: start, predict, long, wide. The default is all of them.
+Name the parts to run: start, predict, limit, long, wide. The default is all of them.
 """
 
 import resource
@@ -96,6 +96,18 @@ def predict():
         print(f"one row of a {type(row).__name__}: {ours / theirs:.2f} of LinearRegression's time")
 
 
+def limit():
+    """A long run of one operator on a register keeps the processor's unit for it full."""
+    X = np.asfortranarray(np.random.default_rng(0).uniform(0.99, 1.01, (4096, 2)), np.float32)
+    costs = {}
+    for symbol in "+/":
+        formulas = [Expression.parse("a" + f"{symbol}b" * 90, ["a", "b"])] * 20
+        costs[symbol] = fastest(lambda: evaluate(formulas, X), repeat=200) / (90 * 20 * len(X))  # noqa: B023
+    print(
+        f"float32: {1e-9 / costs['+']:.1f} sums and {1e-9 / costs['/']:.1f} quotients a nanosecond"
+    )
+
+
 def fit_long(rows, noise):
     """In a process of its own. The peak of memory is the data's and the fit's, over the data's."""
     import torch  # noqa: F401 - as any import, it does not count
@@ -149,6 +161,6 @@ def wide(seed=0):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", FormulaWarning)
-    parts = {each.__name__: each for each in (start, predict, long, wide)}
+    parts = {each.__name__: each for each in (start, predict, limit, long, wide)}
     for name in sys.argv[1:] or parts:
         parts[name]()

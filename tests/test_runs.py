@@ -64,6 +64,17 @@ def test_ctrl_c_leaves_a_model_in_every_way_of_fitting(monkeypatch, way, X, nois
     assert model.score(X, noisy, **arguments) > 0.9
 
 
+def test_ctrl_c_after_the_search_keeps_what_it_found(monkeypatch, X):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("symcore.fitting.target.refit_on_all_rows", interrupt)
+    model = quick()
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(X, X[:, 0] / np.sqrt(1 + X[:, 1] / X[:, 2]))
+    assert model.get_best().r2 == pytest.approx(1, abs=1e-12)
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="it sends a POSIX signal")
 def test_after_ctrl_c_the_command_prints_and_saves(tmp_path, X, noisy):
     with start_command(tmp_path, X, noisy, "--time-limit", "600", "--save", "law.json") as process:

@@ -52,6 +52,7 @@ class Rounds:
         self.evaluations = 0  # so far
         self.reserve = 0.0  # seconds of a time limit that the searches leave
         self.keep: Callable[[Callable[[], Outcome]], object] | None = None  # the outcome so far
+        self.latest: Callable[[], Outcome] | None = None  # as of the last search to end
         self.seed = secrets.randbits(62) if options.random_state is None else options.random_state
         self.threads = count_threads(options.n_jobs)
         self._report, self._client = report, client
@@ -166,5 +167,6 @@ class Rounds:
         if columns is not None:
             guesses = [_core.substitute(guess, {}, searched.names) for guess in guesses]
         findings = run_search(search, "gp" if is_trial else options.method, guesses)
+        self.latest = lambda: complete(outcome(findings))
         self.interrupted |= findings.interrupted
         return outcome(findings)

@@ -55,6 +55,16 @@ class Target:
         self._is_same = self.lineage.fingerprint == lineage.fingerprint
 
     def fit(self, rounds: Rounds) -> Front:
+        try:
+            outcome = self._find(rounds)
+        except KeyboardInterrupt:  # between searches, or after them
+            if rounds.latest is None:
+                raise
+            rounds.interrupted = True
+            return self.front(rounds.latest(), rounds, is_interim=True)
+        return rounds.each(lambda found: self.front(found, rounds), [outcome])[0]
+
+    def _find(self, rounds: Rounds) -> Outcome:
         data, options = self._distinct, rounds.options
         rounds.reserve = min(
             FINISHING_SHARE * rounds.seconds_left, SECONDS_PER_ROW * len(data.y) / rounds.threads
@@ -79,8 +89,7 @@ class Target:
             and outcome.fits
         ):
             outcome = with_likelier_noise(outcome, rounds)
-        outcome = refit_on_all_rows(outcome, data, rounds)
-        return rounds.each(lambda found: self.front(found, rounds), [outcome])[0]
+        return refit_on_all_rows(outcome, data, rounds)
 
     def front(self, outcome: Outcome, rounds: Rounds, is_interim: bool = False) -> Front:
         """The outcome may be one from the middle of the work."""
