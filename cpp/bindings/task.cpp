@@ -95,6 +95,7 @@ Rows extreme_rows(const py::array_t<double>& inputs) {
 Rows rows_for_engine(const py::array_t<double>& inputs, const Vector& y, const Rows& extreme,
                      std::uint64_t seed) {
     std::vector<Extremes> extremes;
+    extremes.reserve(static_cast<std::size_t>(extreme.shape(0)));
     for (py::ssize_t k = 0; k < extreme.shape(0); ++k) {
         extremes.push_back({extreme.at(k, 0), extreme.at(k, 1), extreme.at(k, 2)});
     }

@@ -29,7 +29,7 @@ public:
     [[nodiscard]] bool factor(double damping);
 
     /// After `factor`. Returns how much the step should take off the sum of squares.
-    double solve(std::span<double> step) const;
+    [[nodiscard]] double solve(std::span<double> step) const;
 
     /// After `factor`: the whole inverse, row after row.
     void invert(std::vector<double>& inverse) const;

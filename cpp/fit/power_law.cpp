@@ -49,7 +49,7 @@ std::vector<double> regress_logs(const Problem& problem, std::span<const std::ui
     equations.add_rows(columns, columns[size], padded<double>(rows));
     std::vector<double> solution(size, 0);
     if (equations.factor(1e-9)) {
-        equations.solve(solution);
+        static_cast<void>(equations.solve(solution));
     }
     return solution;
 }

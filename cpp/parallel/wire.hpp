@@ -6,7 +6,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstring>
 #include <map>
 #include <stdexcept>
 #include <string>
@@ -54,7 +53,7 @@ private:
             if (left_.size() < sizeof value) {
                 throw std::invalid_argument("a message between workers is cut short");
             }
-            std::memcpy(&value, left_.data(), sizeof value);
+            left_.copy(reinterpret_cast<char*>(&value), sizeof value);
             left_.remove_prefix(sizeof value);
         } else {
             value.transfer(*this);
