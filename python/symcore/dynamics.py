@@ -95,7 +95,8 @@ class System:
 
 def fit_dynamics(times: Any, states: Any, series: Any = None, **options: Any) -> System:
     """Finds d states / dt. `states` has a column for each state and a row for each of `times`.
-    Rows with one label in `series` are one run. `options` are those of SymbolicRegressor."""
+    Rows with one label in `series` are one run. `options` are those of SymbolicRegressor,
+    but for `checkpoint` and `client`."""
     chosen = Options(**options | {"settings": as_settings(options.get("settings"))})
     targets, labels = tabulate_rates(times, states, series, column_names(states))
     model = Model(find_formulas(targets, for_rates(chosen)), labels, chosen)

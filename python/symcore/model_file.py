@@ -29,7 +29,6 @@ FORMAT = "symcore-model"
 VERSION = 1
 MOST_MEGABYTES = 256
 MOST_NAMES = 5_000_000  # equations times columns, since each formula holds every column's name
-MOST_THREADS = 2**31
 
 
 @dataclass(frozen=True)
@@ -175,7 +174,7 @@ def _checked_model(model: Model) -> Model:
             and _have_length(len(front.variables), labels.headers, labels.X_units),
             "it does not have a range, and any header or unit, for each column",
         )
-    _require(count_threads(model.options.n_jobs) < MOST_THREADS, "its n_jobs is too large")
+    count_threads(model.options.n_jobs)  # which refuses 0, and a number past its limit
     return model
 
 
