@@ -39,8 +39,8 @@ struct Expression {
     Program program;
 };
 
-/// Each row holds the powers of the base units.
-using UnitRows = std::vector<std::vector<double>>;
+/// Each row holds the powers of the base units, if they are known.
+using UnitRows = std::vector<std::optional<std::vector<double>>>;
 [[nodiscard]] Units units_of(const UnitRows& columns,
                              const std::optional<std::vector<double>>& target);
 

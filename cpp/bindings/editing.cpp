@@ -108,13 +108,17 @@ double length_of(const Expression& formula, std::size_t numbers, std::size_t row
     return description_length(normal, loss, {&target, rows}, domain.size(), numbers);
 }
 
-Dimension dimension_of(const std::vector<double>& powers) {
+Dimension dimension_of(const std::optional<std::vector<double>>& powers) {
     Dimension dimension{};
-    if (powers.size() > dimension.size()) {
+    if (!powers) {
+        dimension.fill(std::nan(""));
+        return dimension;
+    }
+    if (powers->size() > dimension.size()) {
         throw py::value_error("there are more base units than the limit of " +
                               std::to_string(dimension.size()));
     }
-    std::ranges::copy(powers, dimension.begin());
+    std::ranges::copy(*powers, dimension.begin());
     return dimension;
 }
 
@@ -122,7 +126,7 @@ Dimension dimension_of(const std::vector<double>& powers) {
 
 Units units_of(const UnitRows& columns, const std::optional<std::vector<double>>& target) {
     Units units{std::vector<Dimension>(columns.size()),
-                target ? std::optional(dimension_of(*target)) : std::nullopt};
+                target ? std::optional(dimension_of(target)) : std::nullopt};
     std::ranges::transform(columns, units.columns.begin(), dimension_of);
     return units;
 }

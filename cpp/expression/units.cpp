@@ -21,6 +21,8 @@ Vector plus(Vector a, double times, const Vector& b) {
     return a;
 }
 
+bool is_known(const Dimension& dimension) { return !std::isnan(dimension.front()); }
+
 bool keeps_units(Op op) {
     return op == Op::add || op == Op::sub || op == Op::min || op == Op::max || op == Op::neg ||
            op == Op::abs;
@@ -70,7 +72,9 @@ private:
                     std::min(first.depth, second.depth)};
         }
         if (keeps_units(op)) {
-            const Part& firmer = first.depth >= second.depth ? first : second;
+            const Part& firmer = std::ranges::max(first, second, {}, [](const Part& part) {
+                return std::pair(is_known(part.own), part.depth);
+            });
             return {firmer.own, std::min(firmer.depth + arity(op) - 1, rigid)};
         }
         if (std::isnormal(power(node))) {
@@ -97,10 +101,10 @@ private:
             const Part& left = parts_[node + 1];
             const Part& right = parts_[tree_.second(node)];
             const bool goes_left = left.depth <= right.depth;
-            first = plus(left.own, goes_left ? 1 : 0, missing);
-            second = plus(right.own, goes_left ? 0 : op == Op::mul ? 1 : -1, missing);
+            first = goes_left ? plus(left.own, 1, missing) : left.own;
+            second = goes_left ? right.own : plus(right.own, op == Op::mul ? 1 : -1, missing);
         } else if (keeps_units(op)) {
-            first = second = wanted;
+            first = second = parts_[node].depth == rigid ? parts_[node].own : wanted;
         } else if (std::isnormal(power(node))) {
             first = plus(first, 1 / power(node), wanted);
         }
@@ -148,7 +152,8 @@ Groups groups_in_order(const Units& units, const std::vector<std::size_t>& order
     Groups groups;
     std::vector<Product> basis;
     for (const std::size_t column : order) {
-        Product product{units.columns[column], std::vector<double>(order.size())};
+        const Dimension& given = units.columns[column];
+        Product product{is_known(given) ? given : Dimension{}, std::vector<double>(order.size())};
         product.exponents[column] = 1;
         product.reduce_by(basis);
         if (!is_dimensionless(product.dimension)) {
@@ -182,8 +187,8 @@ double count_exponents(const Groups& groups) {
 }  // namespace
 
 bool is_dimensionless(const Dimension& dimension) {
-    return std::ranges::all_of(dimension,
-                               [](double power) { return std::abs(power) < rounding_error; });
+    return std::ranges::none_of(dimension,
+                                [](double power) { return std::abs(power) > rounding_error; });
 }
 
 std::optional<std::vector<Dimension>> units_of_numbers(const Tree& written, const Units& units) {

@@ -11,7 +11,7 @@
 
 namespace symcore {
 
-/// The power of each base unit.
+/// The power of each base unit. An unknown unit is NaN, and so is any product that holds one.
 using Dimension = std::array<double, 16>;
 
 struct Units {
@@ -19,6 +19,7 @@ struct Units {
     std::optional<Dimension> target;
 };
 
+/// An unknown unit may be none, so it passes.
 [[nodiscard]] bool is_dimensionless(const Dimension& dimension);
 
 /// The units that the fitted numbers of a written tree need, in order, for it to be consistent.
