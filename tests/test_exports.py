@@ -20,7 +20,9 @@ FORMULAS = [
     "a*sin(x0) + cos(x1)*tan(x2/3) + tanh(b*x0) + sinh(x1) - cosh(x2)/pi",
     "a*asin(x0/4) + acos(x1/4)*atan(x2) + erf(x0 - b) + log(x1)*sqrt(x2)",
     "a*cbrt(x0 - 2) + abs(x1 - b) + min(x0, x1) - max(x1, x2)**(3/2) + twice(x0 - x1)",
-    "a + b**2",
+    "a*log10(x0) + log2(x1)*log1p(x2) + expm1(b*x0) + erfc(x1 - 2)",
+    "a*asinh(x0 - b) + acosh(x1)*atanh(x2/4) + sign(x0 - 2)",
+    "a + b**2*x0",
 ]
 
 

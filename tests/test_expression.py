@@ -71,7 +71,8 @@ def test_sympy_computes_what_the_engine_does(name):
     symbols = {"add": "x + y", "sub": "x - y", "mul": "x*y", "div": "x/y", "pow": "y**x"}
     call = f"{name}(x, y)" if _core.ARITY[name] == 2 else f"{name}(x)"
     formula = Expression.parse((symbols | {"neg": "-x"}).get(name, call), ["x", "y"])
-    for x in (0.3, 0.7) if name in ("log", "sqrt") else (-0.3, 0.7):
+    positive = dict.fromkeys(["log", "log2", "log10", "sqrt"], (0.3, 0.7)) | {"acosh": (1.3, 7)}
+    for x in positive.get(name, (-0.3, 0.7)):
         exported = to_sympy(formula).subs({"x": x, "y": 0.5})
         assert evaluate([formula], [[x, 0.5]])[0, 0] == pytest.approx(float(exported), rel=1e-14)
 

@@ -135,6 +135,15 @@ void bind_editing(py::module_& module) {
     module.def("numbers", &numbers, "formula"_a);
     module.def("lift", &lift, "formula"_a, "constants"_a);
     module.def("substitute", &substitute_by_name, "formula"_a, "values"_a, "names"_a);
+    module.def(
+        "rename",
+        [](const Expression& formula, const Names& names) {
+            if (names.size() != formula.names.size()) {
+                throw py::value_error("each variable needs one name");
+            }
+            return Expression(formula.tree, names, formula.own);
+        },
+        "formula"_a, "names"_a);
     module.def("variable", &variable, "name"_a, "names"_a);
     module.def("description_length", &length_of, "formula"_a, "numbers"_a, "rows"_a, "loss"_a);
     module.def("divisors", &divisors, "formula"_a);

@@ -167,8 +167,14 @@ void bind_expression(py::module_& module) {
         arities[py::str(each.name)] = each.arity;
     }
     module.attr("ARITY") = arities;
+    module.attr("SYNONYMS") = synonyms;
     module.attr("MOST_COLUMNS") = most_columns;
-    module.attr("INSTRUCTION_SET") = best_kernels().name;
+    module.attr("KERNELS") = chosen_kernels().name;
+    py::list available;
+    for (const Kernels* kernels : available_kernels()) {
+        available.append(kernels->name);
+    }
+    module.attr("AVAILABLE_KERNELS") = available;
 }
 
 }  // namespace symcore

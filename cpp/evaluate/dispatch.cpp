@@ -1,3 +1,6 @@
+#include <cstdlib>
+#include <stdexcept>
+#include <string>
 #include <xsimd/config/xsimd_cpuid.hpp>
 
 #include "evaluate/kernels.hpp"
@@ -36,23 +39,41 @@ const std::vector<const Kernels*>& available_kernels() {
     return available;
 }
 
+const Kernels& chosen_kernels() {
+    static const Kernels* const chosen = [] {
+        // NOLINTNEXTLINE(concurrency-mt-unsafe): it is read once, as the module loads
+        const char* const given = std::getenv("SYMCORE_KERNELS");
+        const std::string wanted = given == nullptr ? "" : given;
+        std::string choices;
+        for (const Kernels* kernels : available_kernels()) {
+            if (wanted.empty() || wanted == kernels->name) {
+                return kernels;
+            }
+            choices += (choices.empty() ? "" : ", ") + std::string(kernels->name);
+        }
+        throw std::invalid_argument("SYMCORE_KERNELS is '" + wanted +
+                                    "', but this processor runs only " + choices);
+    }();
+    return *chosen;
+}
+
 void apply_to_rows(Op unary, double* values, std::size_t rows) {
-    best_kernels().doubles.of[index(unary)][index(Layout::rows)](values, values, 0, values, rows);
+    chosen_kernels().doubles.of[index(unary)][index(Layout::rows)](values, values, 0, values, rows);
 }
 
 double dot_product(const double* a, const double* b, std::size_t rows) {
     double sum = 0;
-    best_kernels().add_dots(a, b, 0, 1, &sum, rows);
+    chosen_kernels().add_dots(a, b, 0, 1, &sum, rows);
     return sum;
 }
 
 void multiply_rows(const double* a, const double* b, double* out, std::size_t rows) {
-    best_kernels().doubles.of[index(Op::mul)][index(Layout::rows)](a, b, 0, out, rows);
+    chosen_kernels().doubles.of[index(Op::mul)][index(Layout::rows)](a, b, 0, out, rows);
 }
 
 void multiply_rows(const double* a, double b, double* out, std::size_t rows) {
-    best_kernels().doubles.of[index(Op::mul)][index(Layout::scalar_right)](a, nullptr, b, out,
-                                                                           rows);
+    chosen_kernels().doubles.of[index(Op::mul)][index(Layout::scalar_right)](a, nullptr, b, out,
+                                                                             rows);
 }
 
 }  // namespace symcore

@@ -1,12 +1,29 @@
 // The commonest functions on vectors of lanes, with no branch and no table. Each is right only on
 // the range that it states; vector_math.hpp covers the rest. The polynomials are Chebyshev fits.
 // Only kernels.cpp includes this, inside the namespace of one instruction set.
+//
+// Of xsimd's fused products only `fma` is used: on Arm, `fnma` and `fms` round twice.
 #pragma once
 
 #include <cstdint>
 #include <limits>
 #include <numbers>
 #include <xsimd/xsimd.hpp>
+
+#ifdef __aarch64__
+// For floats, xsimd refines the estimates that are all 32-bit Arm has. They fail at the extremes.
+namespace xsimd::kernel {
+template <>
+XSIMD_INLINE batch<float> div(const batch<float>& a, const batch<float>& b,
+                              requires_arch<neon> /*arch*/) noexcept {
+    return vdivq_f32(a, b);
+}
+template <>
+XSIMD_INLINE batch<float> sqrt(const batch<float>& x, requires_arch<neon> /*arch*/) noexcept {
+    return vsqrtq_f32(x);
+}
+}  // namespace xsimd::kernel
+#endif
 
 namespace symcore::SYMCORE_INSTRUCTION_SET {
 
@@ -75,7 +92,7 @@ XSIMD_INLINE Exponential<T> split_exponential(Lanes<T> x) {
         xsimd::fma(x, Lanes<T>(std::numbers::log2e_v<T>), Lanes<T>(rounder<T>));
     const Lanes<T> power = rounded - rounder<T>;
     const Lanes<T> r =
-        xsimd::fnma(power, Lanes<T>(log2_low<T>), xsimd::fnma(power, Lanes<T>(log2_high<T>), x));
+        xsimd::fma(power, Lanes<T>(-log2_low<T>), xsimd::fma(power, Lanes<T>(-log2_high<T>), x));
     const Lanes<T> square = r * r;
     Lanes<T> series;  // (exp(r) - 1 - r) / r**2
     if constexpr (is_single<T>) {
@@ -130,7 +147,7 @@ XSIMD_INLINE Lanes<T> logarithm(Lanes<T> x) {
                             0.666666666666667);
     }
     // 2*s is f - s*f, which keeps the rounding of s out of the leading term.
-    const Lanes<T> small = xsimd::fma(s, xsimd::fms(series, square, f), f);
+    const Lanes<T> small = xsimd::fma(s, xsimd::fma(series, square, -f), f);
     return xsimd::fma(e, Lanes<T>(std::numbers::ln2_v<T>), small);
 }
 
@@ -144,9 +161,9 @@ XSIMD_INLINE Lanes<T> wave(Lanes<T> x) {
     const Lanes<T> rounded = is_cosine ? xsimd::fma(x, per_turn, Lanes<T>(0.5)) + rounder<T>
                                        : xsimd::fma(x, per_turn, Lanes<T>(rounder<T>));
     const Lanes<T> turns = rounded - rounder<T> - static_cast<T>(is_cosine ? 0.5 : 0);
-    Lanes<T> r = xsimd::fnma(turns, Lanes<T>(std::numbers::pi_v<T>), x);
-    r = xsimd::fnma(turns, Lanes<T>(by_precision<T>(-0x1.777a5cp-24, 0x1.1a62633145c07p-53)), r);
-    r = xsimd::fnma(turns, Lanes<T>(by_precision<T>(-0x1.ee59dap-49, -0x1.f1976b7ed8fbcp-109)), r);
+    Lanes<T> r = xsimd::fma(turns, Lanes<T>(-std::numbers::pi_v<T>), x);
+    r = xsimd::fma(turns, Lanes<T>(-by_precision<T>(-0x1.777a5cp-24, 0x1.1a62633145c07p-53)), r);
+    r = xsimd::fma(turns, Lanes<T>(-by_precision<T>(-0x1.ee59dap-49, -0x1.f1976b7ed8fbcp-109)), r);
     const Lanes<T> square = r * r;
     Lanes<T> series;  // (sin(r) - r) / r**3
     if constexpr (is_single<T>) {

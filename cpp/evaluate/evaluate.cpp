@@ -19,7 +19,7 @@ constexpr std::size_t divide_up(std::size_t a, std::size_t b) { return (a + b - 
 
 template <class T>
 bool are_finite(const TableView<T>& table, std::size_t first, std::size_t rows) {
-    const auto all_finite = value_kernels<T>(best_kernels()).all_finite;
+    const auto all_finite = value_kernels<T>(chosen_kernels()).all_finite;
     if (table.column_stride == 1 && std::cmp_equal(table.row_stride, table.columns)) {
         return all_finite(&table(first, 0), rows * table.columns);
     }

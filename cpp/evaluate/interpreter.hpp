@@ -16,7 +16,7 @@ namespace symcore {
 template <class T>
 class Interpreter {
 public:
-    explicit Interpreter(const Kernels& kernels = best_kernels()) : kernels_(&kernels) {}
+    explicit Interpreter(const Kernels& kernels = chosen_kernels()) : kernels_(&kernels) {}
 
     /// Returns the formula's values: in `out` if that is given, else valid until the next call.
     const T* run(const Program& program, const Block<T>& inputs, std::size_t rows,

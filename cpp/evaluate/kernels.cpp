@@ -5,12 +5,11 @@
 #include <utility>
 
 #include "evaluate/chain_kernel.hpp"
+#include "evaluate/row_sum.hpp"
 #include "evaluate/vector_math.hpp"
 
 namespace symcore::SYMCORE_INSTRUCTION_SET {
 namespace {
-
-using Doubles = Lanes<double>;
 
 template <bool is_scalar, class T>
 XSIMD_INLINE Lanes<T> operand(const T* rows, T scalar, std::size_t row) {
@@ -153,12 +152,12 @@ XSIMD_INLINE void monomial_tile(const MonomialInputs& inputs, std::size_t row, d
     }
 }
 
-double residual_kernel(const ResidualInputs& given, double* residuals, double* slopes,
-                       std::size_t rows) {
+[[gnu::flatten]] double residual_kernel(const ResidualInputs& given, double* residuals,
+                                        double* slopes, std::size_t rows) {
     const ResidualInputs inputs = given;
     const double per_knee = inputs.knee > 0 ? 1 / inputs.knee : 0;
-    Doubles squares(0);
-    store_rows(residuals, rows, [&](std::size_t row) {
+    RowSums squares;
+    squares.over(rows, [&](std::size_t row, Doubles* sum) {
         Doubles value = load(inputs.value, row);
         const Doubles weight = load(inputs.weight, row);
         if (inputs.knee > 0) {
@@ -170,53 +169,33 @@ double residual_kernel(const ResidualInputs& given, double* residuals, double* s
             weight.store_unaligned(slopes + row);
         }
         const Doubles residual = weight * (load(inputs.target, row) - value);
-        squares = xsimd::fma(residual, residual, squares);
-        return residual;
+        residual.store_unaligned(residuals + row);
+        *sum = xsimd::fma(residual, residual, *sum);
     });
-    return xsimd::reduce_add(squares);
+    return squares.totals().first();
 }
 
 /// Several columns at once, so that each load of the vector serves them all.
-template <std::size_t count>
-XSIMD_INLINE void add_dot_group(const double* vector, const double* columns, std::size_t stride,
-                                double* out, std::size_t rows) {
-    Doubles sums[count];  // NOLINT(modernize-avoid-c-arrays): no library templates here
-    for (Doubles& sum : sums) {
-        sum = Doubles(0);
-    }
-    for (std::size_t row = 0; row < rows; row += Doubles::size) {
-        const Doubles x = load(vector, row);
-        for (std::size_t k = 0; k < count; ++k) {
-            sums[k] = xsimd::fma(x, load(columns + k * stride, row), sums[k]);
+template <std::size_t group = Doubles::size>
+[[gnu::flatten]] void add_dots_kernel(const double* vector, const double* columns,
+                                      std::size_t stride, std::size_t count, double* out,
+                                      std::size_t rows) {
+    for (; count >= group; count -= group, columns += group * stride, out += group) {
+        RowSums<group> dots;
+        dots.over(rows, [&](std::size_t row, Doubles* sums) {
+            const Doubles x = load(vector, row);
+            for (std::size_t k = 0; k < group; ++k) {
+                sums[k] = xsimd::fma(x, load(columns + k * stride, row), sums[k]);
+            }
+        });
+        double totals[Doubles::size];  // NOLINT(modernize-avoid-c-arrays): no library templates
+        dots.totals().store_unaligned(totals);
+        for (std::size_t k = 0; k < group; ++k) {
+            out[k] += totals[k];
         }
     }
-    if constexpr (count % Doubles::size == 0) {
-        for (std::size_t k = 0; k < count; k += Doubles::size) {
-            (load(out, k) + xsimd::haddp(sums + k)).store_unaligned(out + k);
-        }
-    } else {
-        for (std::size_t k = 0; k < count; ++k) {
-            out[k] += xsimd::reduce_add(sums[k]);
-        }
-    }
-}
-
-void add_dots_kernel(const double* vector, const double* columns, std::size_t stride,
-                     std::size_t count, double* out, std::size_t rows) {
-    std::size_t k = 0;
-    for (; k + 8 <= count; k += 8) {
-        add_dot_group<8>(vector, columns + k * stride, stride, out + k, rows);
-    }
-    if (k + 4 <= count) {
-        add_dot_group<4>(vector, columns + k * stride, stride, out + k, rows);
-        k += 4;
-    }
-    if (k + 2 <= count) {
-        add_dot_group<2>(vector, columns + k * stride, stride, out + k, rows);
-        k += 2;
-    }
-    if (k < count) {
-        add_dot_group<1>(vector, columns + k * stride, stride, out + k, rows);
+    if constexpr (group > 1) {
+        add_dots_kernel<group / 2>(vector, columns, stride, count, out, rows);
     }
 }
 
@@ -225,24 +204,25 @@ void subtract_columns_kernel(const double* weights, const double* columns, std::
     store_rows(out, rows, [=](std::size_t row) {
         Doubles left = load(out, row);
         for (std::size_t k = 0; k < count; ++k) {
-            left = xsimd::fnma(Doubles(weights[k]), load(columns + k * stride, row), left);
+            left = xsimd::fma(Doubles(-weights[k]), load(columns + k * stride, row), left);
         }
         return left;
     });
 }
 
-void deflate_kernel(const double* direction, const double* shares, double* columns,
-                    std::size_t stride, std::size_t count, double* squares, std::size_t rows) {
+[[gnu::flatten]] void deflate_kernel(const double* direction, const double* shares, double* columns,
+                                     std::size_t stride, std::size_t count, double* squares,
+                                     std::size_t rows) {
     for (std::size_t k = 0; k < count; ++k) {
         double* const column = columns + k * stride;
-        const Doubles share(shares[k]);
-        Doubles sum(0);
-        store_rows(column, rows, [&](std::size_t row) {
-            const Doubles left = xsimd::fnma(share, load(direction, row), load(column, row));
-            sum = xsimd::fma(left, left, sum);
-            return left;
+        const Doubles share(-shares[k]);
+        RowSums square;
+        square.over(rows, [&](std::size_t row, Doubles* sum) {
+            const Doubles left = xsimd::fma(share, load(direction, row), load(column, row));
+            left.store_unaligned(column + row);
+            *sum = xsimd::fma(left, left, *sum);
         });
-        squares[k] = xsimd::reduce_add(sum);
+        squares[k] = square.totals().first();
     }
 }
 
@@ -270,7 +250,7 @@ constexpr void enter_operator(Kernels& table) {
 template <std::size_t... op>
 constexpr Kernels make_kernels(std::index_sequence<op...> /*operators*/) {
     Kernels table{};
-    table.name = xsimd::default_arch::name();
+    table.name = SYMCORE_KERNELS_NAME;
     (enter_operator<static_cast<Op>(op)>(table), ...);
     table.singles.fill = fill_kernel<float>;
     table.doubles.fill = fill_kernel<double>;
@@ -280,7 +260,7 @@ constexpr Kernels make_kernels(std::index_sequence<op...> /*operators*/) {
     table.doubles.all_finite = all_finite_kernel<double>;
     table.monomial = monomial_kernel;
     table.residual = residual_kernel;
-    table.add_dots = add_dots_kernel;
+    table.add_dots = add_dots_kernel<>;
     table.subtract_columns = subtract_columns_kernel;
     table.deflate = deflate_kernel;
     return table;

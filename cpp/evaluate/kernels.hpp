@@ -130,7 +130,9 @@ const ValueKernels<T>& value_kernels(const Kernels& kernels) {
 /// The kernels that this processor can run, the fastest first.
 [[nodiscard]] const std::vector<const Kernels*>& available_kernels();
 
-[[nodiscard]] inline const Kernels& best_kernels() { return *available_kernels().front(); }
+/// Those that the environment variable SYMCORE_KERNELS names, or else the fastest. Throws
+/// std::invalid_argument if this processor cannot run the ones named.
+[[nodiscard]] const Kernels& chosen_kernels();
 
 [[nodiscard]] double dot_product(const double* a, const double* b, std::size_t rows);
 void multiply_rows(const double* a, const double* b, double* out, std::size_t rows);

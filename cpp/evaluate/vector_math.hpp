@@ -24,7 +24,7 @@ template <class T>
 XSIMD_INLINE Wide<T> wide_product(Lanes<T> a, Lanes<T> b) {
     const Lanes<T> high = a * b;
     if constexpr (has_fma) {
-        return {high, xsimd::fms(a, b, high)};
+        return {high, xsimd::fma(a, b, -high)};
     }
     const auto split = [](Lanes<T> x) {  // Dekker's product, from halves that multiply exactly
         const Lanes<T> scaled = x * by_precision<T>(0x1p12 + 1, 0x1p27 + 1);
@@ -141,6 +141,8 @@ template <Op op, class T>
 XSIMD_INLINE Lanes<T> apply(Lanes<T> a, [[maybe_unused]] Lanes<T> b) {
     if constexpr (op == Op::pow) {
         return power(a, b);
+    } else if constexpr (is_rare(op)) {
+        return mend(op, a, a, a, xsimd::batch_bool<T>(false));
     } else if constexpr (op == Op::erf && !is_single<T>) {
         return error_function(a);
     } else if constexpr (op == Op::tanh) {

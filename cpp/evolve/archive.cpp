@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "expression/hash.hpp"
 #include "expression/sites.hpp"
 
 namespace symcore {
@@ -27,7 +28,7 @@ Kind::Kind(const Tree& normal) : terms(count_terms(normal)) {
             }
             code = normal.parameters(normal.second(factor)).front().value < 0 ? 1 : 0;
         }
-        factors += std::uint64_t{1} << (2 * code);
+        factors += extend_hash(extend_hash(code + 1, 0), 0);  // a hash that ignores their order
     }
 }
 

@@ -52,9 +52,10 @@ Tree Breeder::vary(const Tree& parent, const Tree& mate) {
 }
 
 Tree Breeder::rebuild(const Tree& parent) {
+    const Tree ruin = ruined(parent);
     return apply(random_.pick_by_weight(rules_.uses(Part::shapes) ? shape_variations()
                                                                   : classic_variations()),
-                 ruined(parent), parent);
+                 ruin, parent);
 }
 
 Tree Breeder::widen(const Tree& parent) {

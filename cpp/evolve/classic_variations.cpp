@@ -26,7 +26,7 @@ Tree crossover(const Breeding& b) {
 /// One exponent goes up or down by one.
 Tree point_exponent(const Breeding& b) {
     const auto variable = static_cast<std::uint16_t>(b.random.below(b.sampler.domain().size()));
-    const std::array step{Parameter{b.random.sign(), false, variable}};
+    const std::array step{Parameter{b.random.either_sign(), false, variable}};
     const double scale = std::exp(-log_size(step, b.sampler.domain()));
     return b.with_term_times(Tree::monomial({scale, true}, step));
 }

@@ -25,7 +25,7 @@ constexpr std::uint64_t short_patience = 12000;
 Colony::Stay::Stay(Substitution change, Problem reduced, const Rules& rules, Random& random)
     : substitution(std::move(change)),
       problem(std::move(reduced)),
-      island(problem, rules, random.below(std::size_t{1} << 31U), random.below(16)),
+      island{problem, rules, random.below(std::size_t{1} << 31U), random.below(16)},
       front(front_of_mean(problem, rules)) {}
 
 Colony::Colony(const Problem& problem, const Rules& rules, std::uint64_t seed, std::size_t number)

@@ -88,7 +88,7 @@ double FactorScan::tune(Tree& factor) {
     try_ratio(is_wave ? 0.5 / number.value : -1 / number.value);
     for (int start = is_wave ? wave_starts : other_starts; start > 0; --start) {
         try_ratio(is_wave ? random.log_uniform(0.1, 12)
-                          : random.sign() * random.log_uniform(0.1, 8));
+                          : random.either_sign(random.log_uniform(0.1, 8)));
     }
 
     // After each try, `trial` holds the residuals of the worse of the two ratios.

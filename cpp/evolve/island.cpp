@@ -75,8 +75,8 @@ void Island::run(std::uint64_t evaluations, const Front& shared, Cancellation& c
                    random_.chance(widening_share)) {
             widen();
         } else if (is_solvers_turn()) {
-            solve(random_.chance(0.4) ? shared.best().tree : select_parent().tree,
-                  random_.one_of<std::size_t>({4, 7, 10, 14}));
+            const auto most_terms = random_.one_of<std::size_t>({4, 7, 10, 14});
+            solve(random_.chance(0.4) ? shared.best().tree : select_parent().tree, most_terms);
         } else {
             breed();
         }

@@ -148,7 +148,9 @@ Tokens vocabulary(std::size_t variables, bool plain) {
     Tokens tokens = plain ? Tokens(number_tokens.begin(), number_tokens.end())
                           : Tokens{std::string(coefficient_token), std::string(negative_token)};
     for (const Operator& each : operators) {
-        tokens.emplace_back(each.name);
+        if (!is_rare(each.op)) {
+            tokens.emplace_back(each.name);
+        }
     }
     const auto add_powers = [&](const std::string& base) {
         for (const PowerToken& power : power_tokens) {

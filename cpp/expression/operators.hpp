@@ -16,6 +16,7 @@ namespace symcore {
 enum class Op : std::uint8_t {
     add, sub, mul, div, pow, min, max,
     neg, sqrt, cbrt, exp, log, sin, cos, tan, tanh, sinh, cosh, asin, acos, atan, abs, erf,
+    log10, log2, log1p, expm1, erfc, asinh, acosh, atanh, sign,  // see `is_rare`
     own1, own2, own3, own4, own5, own6, own7, own8,  // see own_operators.hpp
     constant, pi, variable, monomial,  // leaves
 };
@@ -38,8 +39,9 @@ struct Operator {
 // the vector library. A slope is a partial derivative, given the arguments and then the value.
 namespace definitions {
 
-using std::abs, std::acos, std::asin, std::atan, std::cbrt, std::cos, std::cosh, std::erf, std::exp,
-    std::log, std::pow, std::sin, std::sinh, std::sqrt, std::tan, std::tanh;
+using std::abs, std::acos, std::acosh, std::asin, std::asinh, std::atan, std::atanh, std::cbrt,
+    std::cos, std::cosh, std::erf, std::erfc, std::exp, std::expm1, std::log, std::log10,
+    std::log1p, std::log2, std::pow, std::sin, std::sinh, std::sqrt, std::tan, std::tanh;
 
 constexpr double select(bool condition, double yes, double no) { return condition ? yes : no; }
 
@@ -115,6 +117,24 @@ inline constexpr std::tuple table{
            []<class V>(V x, V) { return indicator<V>(x > V(0)) - indicator<V>(x < V(0)); }),
     define({Op::erf, "erf", 1, 5.5, Parity::odd}, [](auto x) { return erf(x); },
            [](auto x, auto) { return 2 * std::numbers::inv_sqrtpi * exp(-x * x); }),
+    define({Op::log10, "log10", 1, 3.5}, [](double x) { return log10(x); },
+           [](auto x, auto) { return std::numbers::log10e / x; }),
+    define({Op::log2, "log2", 1, 4.5}, [](double x) { return log2(x); },
+           [](auto x, auto) { return std::numbers::log2e / x; }),
+    define({Op::log1p, "log1p", 1, 4.5}, [](double x) { return log1p(x); },
+           [](auto x, auto) { return 1 / (1 + x); }),
+    define({Op::expm1, "expm1", 1, 4.5}, [](double x) { return expm1(x); },
+           [](auto x, auto) { return exp(x); }),
+    define({Op::erfc, "erfc", 1, 5.5}, [](double x) { return erfc(x); },
+           [](auto x, auto) { return -2 * std::numbers::inv_sqrtpi * exp(-x * x); }),
+    define({Op::asinh, "asinh", 1, 5.5, Parity::odd}, [](double x) { return asinh(x); },
+           [](auto x, auto) { return 1 / sqrt(x * x + 1); }),
+    define({Op::acosh, "acosh", 1, 5.5}, [](double x) { return acosh(x); },
+           [](auto x, auto) { return 1 / sqrt(x * x - 1); }),
+    define({Op::atanh, "atanh", 1, 5.5, Parity::odd}, [](double x) { return atanh(x); },
+           [](auto x, auto) { return 1 / (1 - x * x); }),
+    define({Op::sign, "sign", 1, 4.5, Parity::odd},
+           [](double x) { return x > 0 ? 1 : x < 0 ? -1 : x; }, []<class V>(V, V) { return V(0); }),
 };
 // clang-format on
 
@@ -143,8 +163,22 @@ inline constexpr auto all_operators = [] {
 
 constexpr bool is_leaf(Op op) { return op >= Op::constant; }
 constexpr bool is_own(Op op) { return op >= Op::own1 && !is_leaf(op); }
+
+/// Of the functions that people write, but that a search needs only when it is told to. The
+/// transformer has no token for them, they run one row at a time, and an own operator may take the
+/// name of one.
+constexpr bool is_rare(Op op) { return op >= Op::log10 && op < Op::own1; }
+
 constexpr const Operator& about(Op op) { return all_operators[static_cast<std::size_t>(op)]; }
 constexpr int arity(Op op) { return is_leaf(op) ? 0 : about(op).arity; }
+
+/// Other names that people write. A formula reads as if each were written out.
+inline constexpr std::array<std::string_view, 15> synonyms{
+    "ln(x) = log(x)",        "square(x) = x**2",          "cube(x) = x**3",
+    "relu(x) = max(x, 0)",   "arcsin(x) = asin(x)",       "arccos(x) = acos(x)",
+    "arctan(x) = atan(x)",   "arcsinh(x) = asinh(x)",     "arccosh(x) = acosh(x)",
+    "arctanh(x) = atanh(x)", "absolute(x) = abs(x)",      "fabs(x) = abs(x)",
+    "power(x, y) = x**y",    "minimum(x, y) = min(x, y)", "maximum(x, y) = max(x, y)"};
 
 [[nodiscard]] std::optional<Op> find_operator(std::string_view name);
 

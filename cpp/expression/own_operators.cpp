@@ -92,7 +92,8 @@ std::vector<OwnOperator> define_operators(std::span<const std::string> definitio
             throw std::invalid_argument(
                 "the limit is 5 own operators of one operand, and 3 of two");
         }
-        if (find_operator(definition.name) ||
+        if (const std::optional<Op> known = find_operator(definition.name);
+            (known && !is_rare(*known)) ||
             std::ranges::count(own, definition.name, &OwnOperator::name) > 0) {
             throw std::invalid_argument("there is already an operator named '" + definition.name +
                                         "'");

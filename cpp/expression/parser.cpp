@@ -1,10 +1,12 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <locale>
 #include <sstream>
 #include <stdexcept>
 #include <utility>
 
+#include "expression/editing.hpp"
 #include "expression/text.hpp"
 
 namespace symcore {
@@ -136,21 +138,31 @@ private:
     Tree call(const std::string& name, std::size_t start) {
         const auto own = std::ranges::find(own_, name, &OwnOperator::name);
         const std::optional<Op> op = own == own_.end() ? find_operator(name) : own->op;
-        if (!op && template_ != nullptr) {
-            return hole(name, start);
+        if (op) {
+            const auto [first, second] = operands(static_cast<std::size_t>(arity(*op)));
+            return Tree::apply(*op, first, second);
         }
-        if (!op) {
+        for (const std::string_view synonym : synonyms) {
+            if (synonym.starts_with(name + "(")) {
+                const Definition meaning = parse_definition(synonym);
+                return substitute(meaning.body, operands(meaning.operands));
+            }
+        }
+        if (template_ == nullptr) {
             at_ = start;
             fail("unknown function '" + name + "'");
         }
-        const Tree first = sum();
-        Tree second;
-        if (arity(*op) == 2) {
+        return hole(name, start);
+    }
+
+    std::array<Tree, 2> operands(std::size_t count) {
+        std::array<Tree, 2> both{sum(), {}};
+        if (count == 2) {
             expect(",");
-            second = sum();
+            both[1] = sum();
         }
         expect(")");
-        return Tree::apply(*op, first, second);
+        return both;
     }
 
     Tree hole(const std::string& name, std::size_t start) {

@@ -1,4 +1,5 @@
-// A random stream that gives the same numbers with every standard library.
+// A random stream that gives the same numbers with every standard library. Compilers order a call's
+// arguments and an operator's operands differently, so no two of those may both draw from it.
 #pragma once
 
 #include <cmath>
@@ -23,7 +24,7 @@ public:
     double uniform(double low, double high) { return low + (high - low) * uniform(); }
     double log_uniform(double low, double high) { return low * std::pow(high / low, uniform()); }
     bool chance(double probability) { return uniform() < probability; }
-    double sign() { return chance(0.5) ? 1 : -1; }
+    double either_sign(double size = 1) { return chance(0.5) ? size : -size; }
 
     std::size_t below(std::size_t count) {
         return static_cast<std::size_t>(uniform() * static_cast<double>(count));

@@ -73,7 +73,7 @@ Parameter TreeSampler::coefficient(std::span<const Parameter> exponents) {
     } else {
         size = random_.log_uniform(0.07, 5) * std::exp(-natural);
     }
-    return {random_.sign() * size, true};
+    return {random_.either_sign(size), true};
 }
 
 Tree TreeSampler::monomial() {

@@ -31,7 +31,7 @@ public:
     [[nodiscard]] std::size_t rank() const { return rank_; }
 
 private:
-    const Kernels* kernels_ = &best_kernels();
+    const Kernels* kernels_ = &chosen_kernels();
     std::size_t rows_ = 0;
     std::size_t rank_ = 0;
     Block<double> vectors_{1};

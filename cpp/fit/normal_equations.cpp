@@ -22,7 +22,7 @@ void NormalEquations::reset(std::size_t size) {
 void NormalEquations::add_rows(const Block<double>& jacobian, const double* residuals,
                                std::size_t rows) {
     constexpr std::size_t stride = Block<double>::stride;
-    const Kernels& kernels = best_kernels();
+    const Kernels& kernels = chosen_kernels();
     kernels.add_dots(residuals, jacobian[0], stride, size_, gradient_.data(), rows);
     for (std::size_t k = 0; k < size_; ++k) {
         kernels.add_dots(jacobian[k], jacobian[0], stride, k + 1, gram_row(k), rows);

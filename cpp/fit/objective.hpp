@@ -62,7 +62,7 @@ private:
     void pull_back_block(Sample sample, std::size_t block);
 
     const Problem* problem_;
-    const Kernels* kernels_ = &best_kernels();
+    const Kernels* kernels_ = &chosen_kernels();
     Interpreter<double> interpreter_;
     Program program_;
     std::vector<double> unknowns_;

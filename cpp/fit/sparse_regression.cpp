@@ -158,7 +158,7 @@ private:
         return length;
     }
 
-    const Kernels& kernels_ = best_kernels();
+    const Kernels& kernels_ = chosen_kernels();
     Block<double>& library_;
     const SparseProblem& problem_;
     std::size_t count_;

@@ -49,8 +49,8 @@ public:
             return with_outer_monomial(variable());
         }
         if (kind < 0.07) {
-            return call(draw(random_, outer_functions),
-                        random_.chance(0.3) ? sum(2, false) : group() * product(1));
+            const Tree inner = random_.chance(0.3) ? sum(2, false) : group_times_product();
+            return call(draw(random_, outer_functions), inner);
         }
         if (kind < 0.3) {
             const Tree terms = add_up(like_terms(2), random_.chance(0.3));
@@ -65,7 +65,7 @@ private:
         if (power != 0) {
             return raised(base, power);
         }
-        return Tree::apply(Op::pow, base, number(random_.sign() * random_.uniform(0.15, 2.8)));
+        return Tree::apply(Op::pow, base, number(random_.either_sign(random_.uniform(0.15, 2.8))));
     }
 
     /// Scales do not matter. The columns of one table are mostly of one kind.
@@ -374,6 +374,11 @@ private:
             tree = tree * factor(std::min(depth, 1));
         }
         return tree;
+    }
+
+    Tree group_times_product() {
+        const Tree factors = product(1);
+        return group() * factors;
     }
 
     /// The monomial that gives a shape its dimension.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 from collections.abc import Iterable
 from typing import Any
@@ -33,10 +34,22 @@ def evaluate(
 
 
 def count_threads(n_jobs: int | None) -> int:
-    """None and -1 mean every core that this process may use, -2 all but one, and so on."""
+    """-1 means every core that this process may use, -2 all but one, and so on. None is -1, unless
+    OMP_NUM_THREADS is lower: that is how joblib tells each of its workers of its share."""
     if n_jobs is not None and n_jobs > 0:
         return require_whole("n_jobs", n_jobs, 1)
     if n_jobs == 0:
         raise ValueError("n_jobs must not be 0; use None for all cores")
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return max(1, (cores or 1) + 1 + int(n_jobs or -1))
+    cores = _count_cores(os.getpid())
+    if n_jobs is None:
+        share = os.environ.get("OMP_NUM_THREADS", "")
+        return min(cores, max(int(share), 1)) if share.isdecimal() else cores
+    return max(1, cores + 1 + int(n_jobs))
+
+
+@functools.cache
+def _count_cores(process: int) -> int:
+    """Within its affinity and its container's quota, which take longer to read than a `predict`."""
+    from joblib import cpu_count
+
+    return int(cpu_count())

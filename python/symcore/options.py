@@ -76,7 +76,7 @@ class Options:
     def definitions(self) -> list[str]:
         """Of the user's own operators."""
         given = [*(self.binary_operators or ()), *(self.unary_operators or ())]
-        return [text for text in given if "=" in text]
+        return [text for text in map(_spelled_out, given) if "=" in text]
 
     def operators(self) -> list[str]:
         """The engine's names for the allowed operators."""
@@ -116,4 +116,9 @@ def _resolve(option: str, given: Sequence[str], arity: int) -> list[str]:
             )
         return known[text]
 
-    return list(map(resolve, given))
+    return [resolve(_spelled_out(text)) for text in given]
+
+
+def _spelled_out(operator: str) -> str:
+    """A synonym, such as `square`, stands for its definition."""
+    return next((text for text in _core.SYNONYMS if text.startswith(f"{operator}(")), operator)

@@ -4,6 +4,7 @@
 #include <limits>
 #include <map>
 #include <numbers>
+#include <numeric>
 #include <string>
 #include <vector>
 
@@ -42,6 +43,15 @@ const std::map<std::string_view, Wide (*)(Wide, Wide)> standard_library{
     {"atan", [](Wide x, Wide) { return std::atan(x); }},
     {"abs", [](Wide x, Wide) { return std::abs(x); }},
     {"erf", [](Wide x, Wide) { return std::erf(x); }},
+    {"log10", [](Wide x, Wide) { return std::log10(x); }},
+    {"log2", [](Wide x, Wide) { return std::log2(x); }},
+    {"log1p", [](Wide x, Wide) { return std::log1p(x); }},
+    {"expm1", [](Wide x, Wide) { return std::expm1(x); }},
+    {"erfc", [](Wide x, Wide) { return std::erfc(x); }},
+    {"asinh", [](Wide x, Wide) { return std::asinh(x); }},
+    {"acosh", [](Wide x, Wide) { return std::acosh(x); }},
+    {"atanh", [](Wide x, Wide) { return std::atanh(x); }},
+    {"sign", [](Wide x, Wide) { return x == 0 || std::isnan(x) ? x : std::copysign(1.0L, x); }},
 };
 
 template <class T>
@@ -81,7 +91,8 @@ std::vector<T> random_values(std::uint64_t seed) {
     }
     for (int i = 0; i < 2048; ++i) {
         const int most = std::numeric_limits<T>::max_exponent;
-        values.push_back(static_cast<T>(random.sign() * std::exp2(random.uniform(-most, most))));
+        values.push_back(
+            static_cast<T>(random.either_sign(std::exp2(random.uniform(-most, most)))));
     }
     for (int turn = 1; turn <= 2048; ++turn) {  // where sines and cosines nearly vanish
         values.push_back(static_cast<T>(turn * std::numbers::pi / 2));
@@ -143,5 +154,64 @@ TEST_CASE("every kernel is within 4 ULP of the standard library, on each instruc
         INFO(std::string(kernels->name));
         check_all(kernels->singles);
         check_all(kernels->doubles);
+    }
+}
+
+namespace {
+
+/// All that a search takes from the kernels, on one set of inputs.
+std::vector<double> results_of(const Kernels& kernels) {
+    const std::vector<double> a = random_values<double>(1);
+    const std::vector<double> b = random_values<double>(2);
+    std::vector<double> all;
+    std::vector<double> out(a.size());
+    const auto keep = [&](const std::vector<double>& values) {
+        for (const double value : values) {
+            all.push_back(std::isnan(value) ? 0 : value);
+        }
+    };
+    for (const Operator& op : operators) {
+        kernels.doubles.of[index(op.op)][0](a.data(), b.data(), 0, out.data(), a.size());
+        keep(out);
+        const std::vector<double> values = out;
+        kernels.pull[index(op.op)][0][0](a.data(), b.data(), 0, values.data(), b.data(), out.data(),
+                                         a.size());
+        keep(out);
+    }
+    constexpr std::size_t rows = 104;
+    constexpr std::size_t columns = 15;
+    std::vector<double> sums(columns);
+    kernels.add_dots(a.data(), b.data(), rows, columns, sums.data(), rows);
+    keep(sums);
+    out = b;
+    kernels.deflate(a.data(), a.data(), out.data(), rows, columns, sums.data(), rows);
+    keep(sums);
+    keep({kernels.residual({a.data(), b.data(), a.data(), 0.3}, out.data(), &out[rows], rows)});
+    return all;
+}
+
+}  // namespace
+
+TEST_CASE("AVX2 and AVX-512 agree to the last bit") {
+    const std::vector<const Kernels*>& all = available_kernels();
+    const std::vector<double> fastest = results_of(*all.front());
+    for (std::size_t k = 1; k + 1 < all.size(); ++k) {  // the baseline has no fused products
+        CHECK(results_of(*all[k]) == fastest);
+    }
+}
+
+TEST_CASE("dot products are right for any number of columns") {
+    constexpr std::size_t rows = 24;
+    const std::vector<double> values = random_values<double>(3);
+    for (const Kernels* kernels : available_kernels()) {
+        for (std::size_t count = 0; count < 20; ++count) {
+            std::vector<double> sums(count + 1, 1);
+            kernels->add_dots(values.data(), &values[rows], rows, count, sums.data(), rows);
+            for (std::size_t k = 0; k < count; ++k) {
+                CHECK(sums[k] == doctest::Approx(std::inner_product(values.data(), &values[rows],
+                                                                    &values[(k + 1) * rows], 1.0)));
+            }
+            CHECK(sums.back() == 1);
+        }
     }
 }

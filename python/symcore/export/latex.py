@@ -26,7 +26,13 @@ _PATTERNS = {
     "cbrt": r"\sqrt[3]{%s}",
     "abs": r"\left|%s\right|",
 }
-_FUNCTIONS = {"asin": "arcsin", "acos": "arccos", "atan": "arctan", "erf": "operatorname{erf}"}
+_FUNCTIONS = {
+    **{name: name for name in ("exp", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh")},
+    "min": "min",
+    "max": "max",
+    **{f"a{name}": f"arc{name}" for name in ("sin", "cos", "tan")},
+    **{f"log{base}": f"log_{{{base}}}" for base in (2, 10)},
+}
 _LETTERS = {letter: f"\\{name}" for name, letter in GREEK.items()}
 _ESCAPES = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
@@ -59,4 +65,4 @@ def _name(name: str) -> str:
 
 
 def _function(operator: str) -> str:
-    return "\\" + _FUNCTIONS.get(operator, operator)
+    return "\\" + _FUNCTIONS.get(operator, f"operatorname{{{operator}}}")

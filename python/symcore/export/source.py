@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from symcore.arrays import Array, column_names, match_column
-from symcore.export.walk import NUMPY_NAMES, compute, numpy_operator
+from symcore.export.walk import NOT_IN_NUMPY, NUMPY_NAMES, compute, numpy_operator
 from symcore.expression import Expression
 
 _INFIX = {"add": ("+", 1), "sub": ("-", 1), "mul": ("*", 2), "div": ("/", 2)}
@@ -39,6 +39,7 @@ _C = """\
 /* Unlike fmin and fmax, these keep a NaN. */
 static inline double minimum(double a, double b) { return a < b ? a : a >= b ? b : a + b; }
 static inline double maximum(double a, double b) { return a > b ? a : a <= b ? b : a + b; }
+static inline double sign(double x) { return x > 0 ? 1 : x < 0 ? -1 : x; }
 """
 _C_FUNCTION = """
 // {target}, from:
@@ -60,8 +61,8 @@ class _Language:
 
 
 def _numpy_name(operator: str) -> str:
-    if operator == "erf":
-        return "np.vectorize(math.erf, otypes=[float])"
+    if operator in NOT_IN_NUMPY:
+        return f"np.vectorize(math.{operator}, otypes=[float])"
     return "np." + NUMPY_NAMES.get(operator, operator)
 
 
@@ -95,10 +96,10 @@ def to_source(formulas: Sequence[Expression], targets: Sequence[str], language: 
 
 
 def to_numpy(formula: Expression, headers: Sequence[str] | None) -> Callable[[Any], Array]:
-    from scipy.special import erf
+    from scipy import special
 
     def operation(kind: str, *parts: Any) -> Any:
-        return (erf if kind == "erf" else numpy_operator(kind))(*parts)
+        return (getattr(special, kind) if kind in NOT_IN_NUMPY else numpy_operator(kind))(*parts)
 
     def function(X: Any) -> Array:
         """The formula on each row of X, computed by NumPy."""

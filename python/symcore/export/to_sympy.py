@@ -101,6 +101,17 @@ def _cube_root(x: Expr) -> Expr:
     return _join(Mul, sympy.sign(x, evaluate=False), size)
 
 
+def _logarithm(x: Expr, base: int) -> Expr:
+    return _join(Mul, sympy.log(x, evaluate=False), _reciprocal(sympy.log(base)))
+
+
+def _from_c99(name: str, x: Expr) -> Expr:
+    """log(1 + x) and exp(x) - 1 would lose the digits that these are there to keep."""
+    from sympy.codegen import cfunctions
+
+    return getattr(cfunctions, name)(x, evaluate=False)
+
+
 # The operators that are not sympy's function of the same name.
 _OPERATORS: dict[str, Callable[..., Expr]] = {
     "add": lambda a, b: _join(Add, a, b),
@@ -111,6 +122,10 @@ _OPERATORS: dict[str, Callable[..., Expr]] = {
     "pow": _power,
     "sqrt": lambda x: _power(x, S.Half),
     "cbrt": _cube_root,
+    "log10": lambda x: _logarithm(x, 10),
+    "log2": lambda x: _logarithm(x, 2),
+    "log1p": lambda x: _from_c99("log1p", x),
+    "expm1": lambda x: _from_c99("expm1", x),
     "min": _unevaluated(sympy.Min),
     "max": _unevaluated(sympy.Max),
     "abs": _unevaluated(sympy.Abs),

@@ -21,11 +21,15 @@ ARITHMETIC: Mapping[str, Callable[..., Any]] = {
     "pow": operator.pow,
     "neg": operator.neg,
 }
+NOT_IN_NUMPY = ("erf", "erfc")
 NUMPY_NAMES = {
     "pow": "power",
     "asin": "arcsin",
     "acos": "arccos",
     "atan": "arctan",
+    "asinh": "arcsinh",
+    "acosh": "arccosh",
+    "atanh": "arctanh",
     "min": "minimum",
     "max": "maximum",
 }
@@ -33,8 +37,8 @@ NUMPY_NAMES = {
 
 def numpy_operator(kind: str) -> Callable[..., Any]:
     """For NumPy's arrays and scalars."""
-    if kind == "erf":
-        return np.vectorize(math.erf, otypes=[float])
+    if kind in NOT_IN_NUMPY:
+        return np.vectorize(getattr(math, kind), otypes=[float])
     return ARITHMETIC.get(kind) or getattr(np, NUMPY_NAMES.get(kind, kind))
 
 

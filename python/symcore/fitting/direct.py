@@ -93,8 +93,7 @@ def _fit_guesses(guesses: Sequence[Expression], data: Dataset, rounds: Rounds) -
     options = rounds.options
 
     def everything(arity: int, given: Sequence[str] | None) -> list[str]:
-        built_in = [name for name, count in _core.ARITY.items() if count == arity]
-        return [*built_in, *(text for text in given or () if text in options.definitions())]
+        return [*(name for name, count in _core.ARITY.items() if count == arity), *(given or ())]
 
     anything = Options(
         time_limit=options.time_limit,

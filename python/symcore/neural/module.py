@@ -14,6 +14,7 @@ _FUNCTIONS: dict[str, Any] = {
     **ARITHMETIC,
     "min": torch.minimum,
     "max": torch.maximum,
+    "sign": lambda x: x.sign().where(~x.isnan(), x),
     "cbrt": lambda x: x.sign() * x.abs() ** (1 / 3),
 }
 
