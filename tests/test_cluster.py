@@ -1,5 +1,6 @@
 """On a real local cluster, whose workers are processes."""
 
+import importlib.metadata
 import json
 import pickle
 
@@ -10,6 +11,7 @@ from distributed import Client, LocalCluster
 from sklearn.base import clone
 from typer.testing import CliRunner
 
+import symcore
 from symcore import Settings, _core
 from symcore.cli import app
 from symcore.cluster.crew import Crew
@@ -35,6 +37,13 @@ def test_a_cluster_gives_the_answer_of_one_machine(monkeypatch, client, method, 
     epochs_here = count_calls(monkeypatch, _core.Engine, "run_epoch")
     assert model.set_params(client=client).fit(X, noisy).equations_.equals(alone)
     assert not epochs_here
+
+
+def test_a_worker_with_another_version_is_refused(monkeypatch, client, X):
+    assert symcore.__version__ == importlib.metadata.version("symcore")
+    monkeypatch.setitem(vars(symcore), "__version__", "0.0.1")
+    with pytest.raises(ValueError, match=r"this is symcore 0\.0\.1, but the worker .* has \d"):
+        quick(client=client).fit(X, X[:, 0])
 
 
 @pytest.mark.parametrize("victims", [1, 2])

@@ -52,7 +52,7 @@ def test_a_saved_model_opens_in_python(file, tmp_path):
 
 def test_nothing_is_overwritten_by_mistake(file):
     before = file.read_bytes()
-    assert "would overwrite the data" in symcore("fit", file, "--save", file).stderr
+    assert "does not hold a symcore model" in symcore("fit", file, "--save", file).stderr
     assert "does not hold weights" in symcore("train", file).stderr
     assert file.read_bytes() == before
 

@@ -3,10 +3,11 @@ import sys
 
 import numpy as np
 import pytest
+import torch
 
 from symcore import Settings, SymbolicRegressor
 from symcore.arrays import as_dataset
-from symcore.neural.guide import Guide
+from symcore.neural.guide import Guide, _shipped_model
 from symcore.options import METHODS, Options
 from symcore.search import Search
 
@@ -50,18 +51,33 @@ def test_seeds_fill_their_share_of_a_population_and_random_trees_the_rest(X, noi
     assert sum(not is_seed for _, is_seed in founders) == 7
 
 
-def test_a_seed_gives_the_engine_a_law_that_it_would_not_find_in_time(X):
+def test_a_seed_of_the_right_shape_becomes_the_law_in_one_epoch(X):
     y = X[:, 0] * np.sinh(X[:, 1] / X[:, 2]) / (1 + X[:, 0] * X[:, 1] ** 2)
     shape = "mul mul c x0^1 sinh c x1^1 x2^-1 ^-1 add c c x0^1 x1^2"
 
-    def error_after(seeds):
-        options = Options(random_state=0, max_evals=30_000, unary_operators=["sinh", "exp", "sin"])
+    def is_solved(seed, guesses):
+        options = Options(random_state=seed, unary_operators=["sinh", "exp", "sin"])
         search = Search(as_dataset(X, y), options)
-        search.seed(seeds)
-        search.run()
-        return min(found.length for found in search.finish().front)
+        search.seed(guesses)
+        search.run(epochs=1)
+        return search.engine.is_exact
 
-    assert error_after([shape.split()]) < error_after([]) - 1000
+    assert all(is_solved(seed, [shape.split()]) for seed in range(10))
+    assert sum(is_solved(seed, []) for seed in range(10)) < 5
+
+
+def test_the_transformer_ignores_torchs_default_type(X, noisy):
+    def fit():
+        _shipped_model.cache_clear()
+        model = SymbolicRegressor("dpo", max_evals=50_000, random_state=0, settings=EARLY)
+        return model.fit(X, noisy).equations_
+
+    usual = fit()
+    torch.set_default_dtype(torch.float64)
+    try:
+        assert fit().equals(usual)
+    finally:
+        torch.set_default_dtype(torch.float32)
 
 
 def test_pigp_seeds_the_engine_with_the_transformers_guesses(monkeypatch, X, noisy):

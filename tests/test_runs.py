@@ -123,7 +123,7 @@ def test_a_checkpoint_does_not_change_the_answer(tmp_path, X, noisy):
 def test_a_file_that_is_not_this_runs_checkpoint_is_left_alone(tmp_path, X, noisy):
     path = tmp_path / "run.json"
     quick(checkpoint=path).fit(X, noisy)
-    for content, cause in [(path.read_bytes(), "with other data"), (b"notes", "cannot open")]:
+    for content, cause in [(path.read_bytes(), "with other data"), (b"notes", "will not replace")]:
         path.write_bytes(content)
         with pytest.raises(ValueError, match=cause):
             quick(checkpoint=path).fit(X, noisy + 1)

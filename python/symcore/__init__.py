@@ -28,4 +28,8 @@ def __getattr__(name: str) -> object:
         from symcore.regressor import SymbolicRegressor
 
         return SymbolicRegressor
+    if name == "__version__":
+        from importlib.metadata import version
+
+        return version(__name__)
     raise AttributeError(f"module 'symcore' has no attribute {name!r}")

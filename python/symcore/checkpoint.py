@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import time
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from symcore.files import require_writable
+from symcore.files import MODEL, require_writable
 from symcore.front import Front
 from symcore.model import Labels, Model
 from symcore.options import Options
@@ -40,16 +41,37 @@ class Checkpoint:
     def __init__(
         self, path: Path, labels: Labels, options: Options, complain: Callable[[str], None] = _warn
     ) -> None:
-        require_writable(path)
+        require_writable(path, MODEL)
         self.path = path
         self.fronts: list[Front] = []  # to resume from
         self._saved: Options | None = None
-        if path.exists():
+        if path.is_file() and path.stat().st_size:
             saved = Model.read(path)
             self.fronts, self._saved = saved.fronts, saved.options
         self._model = Model([], labels, options)
         self._complain = complain
         self._start = self._due = time.monotonic()
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Two runs with one file would replace each other's formulas. The system lets go of the
+        lock when a run is killed."""
+        from filelock import FileLock, Timeout
+
+        path = self.path.resolve()
+        mark = path.with_name(f".{path.name}.lock")
+        try:
+            lock = FileLock(mark).acquire(blocking=False)
+        except Timeout:
+            raise ValueError(
+                f"another run is using the checkpoint {self.path}; give each run its own"
+            ) from None
+        with lock:
+            try:
+                yield
+            finally:
+                with suppress(OSError):  # Windows removes no file that is open
+                    mark.unlink()
 
     def require_same_run(self, names: list[str], fingerprints: Iterable[str]) -> None:
         """Another run would drop the file's formulas, and take its budget as spent."""

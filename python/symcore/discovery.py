@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -52,7 +52,8 @@ def find_formulas(
     run = _Run(tables, options, earlier, checkpoint, resumes, start or time.monotonic())
     if client is not None and checkpoint is None and len(tables) >= max(2, _slots(client)):
         run.spread(client)
-    fronts = run.finish(report, client)
+    with nullcontext() if checkpoint is None else checkpoint.held():
+        fronts = run.finish(report, client)
     if run.interrupted:
         raise Interrupted(fronts)
     return fronts

@@ -5,20 +5,22 @@ from __future__ import annotations
 import io
 import json
 import math
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import zip_longest
+from pathlib import Path
 from typing import TypeVar
 
 from rich import box, progress
-from rich.console import Console
+from rich.console import Console as RichConsole
 from rich.table import Table as Grid
 from rich.text import Text
 
 from symcore.export import tables
 from symcore.export.names import printable
-from symcore.fitting.estimates import format_measurement
+from symcore.fitting.digits import format_measurement
 from symcore.front import Equation, Front
 from symcore.model import Model
 from symcore.search import Progress
@@ -28,6 +30,13 @@ Item = TypeVar("Item")
 
 LISTED_DIGITS = 4
 LARGER_SHOWN = 3  # formulas listed after the chosen one
+
+
+class Console(RichConsole):
+    def on_broken_pipe(self) -> None:
+        """A reader that leaves, as `head` does, ends the printing and not the work."""
+        with Path(os.devnull).open("w") as nowhere:
+            os.dup2(nowhere.fileno(), self.file.fileno())
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -61,6 +70,10 @@ def show_progress() -> Iterator[Callable[[Progress], None] | None]:
 def track(items: Iterable[Item], total: int) -> Iterable[Item]:
     """With a progress bar on standard error."""
     return progress.track(items, "Running", total, console=Console(stderr=True), transient=True)
+
+
+def show_text(text: str) -> None:
+    Console().out(text, highlight=False)
 
 
 def show_model(model: Model, heading: str | None = None) -> None:

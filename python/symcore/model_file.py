@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 from symcore import _core
 from symcore.expression import Expression, count_threads
-from symcore.files import write_atomically
+from symcore.files import MODEL, write_output
 from symcore.fitting.estimates import Estimates
 from symcore.fitting.form import Form
 from symcore.front import Equation
@@ -84,7 +84,7 @@ _WRITERS: Writers = {
 def write_model(model: Model, path: Path) -> None:
     head = {"format": FORMAT, "version": VERSION, "variables": model.variables}
     text = json.dumps(head | encode(model, _WRITERS), indent=1)
-    write_atomically(path, text.encode() + b"\n")
+    write_output(path, text.encode() + b"\n", MODEL)
 
 
 def read_model(kind: type[Model], path: Path) -> Model:
@@ -147,7 +147,7 @@ def _checked_estimates(estimates: Estimates, place: str) -> Estimates:
     _require(
         estimates.values.shape == (size,)
         and root.shape == (size, size)
-        and _have_length(size, estimates.undetermined, estimates.units),
+        and _have_length(size, estimates.undetermined, estimates.units, estimates.digits),
         f"{place} does not have a value, an error and any unit for each of {size} constants",
     )
     _require(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -35,7 +36,25 @@ def connect(given: Client | str | None) -> Iterator[Client | None]:
             raise ValueError("the Dask client is closed")
         if not threads_of(client):
             raise ValueError("the cluster has no workers yet; call client.wait_for_workers first")
+        _require_same_version(client)
         yield client
+
+
+def _require_same_version(client: Client) -> None:
+    """Engines exchange raw bytes, which another version would misread."""
+
+    def installed() -> str:  # nested, so that it travels whole to a worker of any version
+        try:
+            return str(importlib.import_module("symcore").__version__)
+        except (ImportError, AttributeError):
+            return "an older one, or none"
+
+    for worker, theirs in client.run(installed).items():
+        if theirs != installed():
+            raise ValueError(
+                f"this is symcore {installed()}, but the worker {worker} has {theirs};"
+                " install the same one on every machine"
+            )
 
 
 def threads_of(client: Client) -> dict[str, int]:

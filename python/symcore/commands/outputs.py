@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
-import typer
-
 from symcore import display
 from symcore.commands.reading import Reading
-from symcore.files import require_writable
+from symcore.files import MODEL, REPORT, require_writable
 from symcore.model import Model
 
 
@@ -32,10 +31,7 @@ def name_outputs(given: Outputs, files: Sequence[Path]) -> list[Outputs]:
         for option, path in outputs._asdict().items():
             if path is None:
                 continue
-            require_writable(path)
-            for file in files:
-                if file.exists() and path.exists() and path.samefile(file):
-                    raise ValueError(f"--{option} would overwrite the data in {file}")
+            require_writable(path, REPORT if option == "report" else MODEL)
             if (other := taken.get(path.resolve())) == option:
                 raise ValueError(
                     f"--{option} would write {path} twice; in its name, {{}} stands for each file's"
@@ -55,19 +51,26 @@ def introduce(data: Reading) -> None:
 def deliver(
     model: Model, data: Reading, outputs: Outputs, as_json: bool, heading: str | None
 ) -> None:
-    """The `heading` tells one file's results from another's."""
-    try:
+    """The `heading` tells one file's results from another's. No failure loses another output."""
+    with ExitStack() as last_first:
+        if outputs.report is not None:
+            last_first.callback(_write_report, model, data, outputs.report)
+        last_first.callback(_show, model, as_json, heading)
         if outputs.save is not None:
             model.write(outputs.save)
-    finally:  # so that neither failure loses the result
-        if as_json:
-            typer.echo(display.as_json(model, heading))
-        else:
-            display.show_model(model, heading)
+
+
+def _show(model: Model, as_json: bool, heading: str | None) -> None:
+    if as_json:
+        display.show_text(display.as_json(model, heading))
+    else:
+        display.show_model(model, heading)
     for target, equation in zip(model.labels.targets, model.pick(), strict=True):
         for warning in equation.warnings:
             display.say(f"Warning, for {target}: {warning}")
-    if outputs.report is not None:
-        from symcore.export.report import write_report
 
-        write_report(model, model.pick(), data.datasets, outputs.report)
+
+def _write_report(model: Model, data: Reading, path: Path) -> None:
+    from symcore.export.report import write_report
+
+    write_report(model, model.pick(), data.datasets, path)

@@ -11,7 +11,7 @@ import typer
 from symcore import display
 from symcore.commands.errors import short_errors
 from symcore.data.laws import read_laws
-from symcore.files import require_writable
+from symcore.files import WEIGHTS, require_writable
 
 
 def train(
@@ -45,7 +45,7 @@ def train(
         )
 
     with short_errors():
-        require_writable(output)
+        require_writable(output, WEIGHTS)
         job = Job(
             output,
             Schedule(steps, batch_size, learning_rate),

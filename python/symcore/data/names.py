@@ -18,7 +18,7 @@ def _drop_unit(name: str) -> str:
     return re.sub(r" ?(\[[^][]*\]|\([^()]*\))$", "", name)
 
 
-def _matches(wanted: str, names: Sequence[str]) -> list[str]:
+def find_matches(wanted: str, names: Sequence[str]) -> list[str]:
     """By the strictest comparison that finds any, so that `T` is `T [K]` and not `t`."""
     wanted = as_text(wanted)
     tests: list[Callable[[str], bool]] = [
@@ -39,7 +39,7 @@ def suggest(wanted: str, names: Sequence[str]) -> str:
 
 def find_name(wanted: str, names: Sequence[str], what: str = "column") -> str:
     """Its own name. Case, spaces and a unit in brackets need not be given."""
-    alike = _matches(wanted, names)
+    alike = find_matches(wanted, names)
     if len(alike) > 1:
         raise ValueError(f"{wanted!r} may mean {alike[0]!r} or {alike[1]!r}; give the whole name")
     if not alike:
@@ -55,7 +55,7 @@ def find_columns(lists: Iterable[str], names: Sequence[str]) -> list[str]:
         pieces = text.split(",")
         while pieces:
             joined = {count: ",".join(pieces[:count]) for count in range(most_pieces, 1, -1)}
-            count = next((count for count, name in joined.items() if _matches(name, names)), 1)
+            count = next((count for count, name in joined.items() if find_matches(name, names)), 1)
             if (name := ",".join(pieces[:count])).strip():
                 found.append(find_name(name, names))
             del pieces[:count]

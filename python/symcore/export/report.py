@@ -12,8 +12,8 @@ from symcore.arrays import Dataset
 from symcore.export.mathml import to_mathml
 from symcore.export.names import as_html
 from symcore.export.tables import parameter_rows
-from symcore.files import write_atomically
-from symcore.fitting.estimates import format_measurement
+from symcore.files import REPORT, write_output
+from symcore.fitting.digits import format_measurement
 from symcore.front import Equation, Front
 from symcore.model import Model
 
@@ -61,7 +61,7 @@ def write_report(
     ]
     title = as_html(f"symcore: {', '.join(model.labels.targets)}")
     page = PAGE.format(title=title, style=STYLE.read_text("utf-8"), body="\n".join(sections))
-    write_atomically(path, page.encode())
+    write_output(path, page.encode(), REPORT)
 
 
 def _typeset(equation: Equation, target: str | None = None) -> str:

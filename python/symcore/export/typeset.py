@@ -11,7 +11,6 @@ import numpy as np
 from symcore.export.walk import fold
 from symcore.expression import Expression
 
-SHOWN_DIGITS = 12  # at the most
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)
 
 
@@ -50,7 +49,7 @@ class _Typesetter:
         self._notation = notation
 
     def number(self, value: float) -> _Part:
-        text = f"{value:.{SHOWN_DIGITS}g}"
+        text = repr(value).removesuffix(".0")
         if value >= 1e5 and text.endswith("0"):
             text = np.format_float_scientific(float(text), trim="-")
         digits, _, power = text.partition("e")

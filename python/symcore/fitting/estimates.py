@@ -6,7 +6,7 @@ All of it is conditional on the formula: it says nothing of whether that is the 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -15,6 +15,7 @@ import numpy as np
 from symcore import _core
 from symcore.arrays import Array, Dataset, Groups
 from symcore.fitting.blocks import map_blocks
+from symcore.fitting.digits import enough_digits
 from symcore.fitting.fit import Fit
 from symcore.fitting.form import Codes, Form
 from symcore.fitting.losses import Loss
@@ -23,9 +24,8 @@ REDUNDANT = 1e-7  # a singular value, against the largest, that counts as none
 FEWEST_CORRELATED_ROWS = 20
 CLEAR_CORRELATION = 2.5  # standard errors
 STRONGEST_CORRELATION = 0.99
-USUAL_DIGITS = 6  # where the error is unknown
-MOST_DIGITS = 10
-LONGEST_WHOLE = 4  # digits that are all shown, so that 200 is not 2e+02
+NOISE_SHARE = 0.1  # by which a printed formula may differ from the fit, on any row
+SPREAD_SHARE = 1e-9  # of its own range, by which it may in any case
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +40,7 @@ class Estimates:
     correlation: float = 0  # of each residual with the next, if that is clear
     reduced_chi2: float | None = None
     units: list[str] | None = None
+    digits: list[int] | None = None  # of each value, that are printed; by default, all
 
     @property
     def errors(self) -> Array:
@@ -76,12 +77,8 @@ class Estimates:
         return predicted - reach, predicted + reach
 
     def format(self, group: int | None = None) -> str:
-        """The formula, with each number rounded to the digits that its error allows while the
-        others hold still. With fewer, correlated numbers would no longer fit the data."""
-        sizes = _row_lengths(self.root)
-        scaled = self.root / np.where(sizes > 0, sizes, 1)[:, None]
-        stiffness = np.maximum(_row_lengths(np.asarray(np.linalg.pinv(scaled), float).T), 1)
-        digits = list(map(count_digits, self.values, self.errors / stiffness))
+        """The formula, with its numbers rounded."""
+        digits = self.digits or [0] * len(self.values)
         places = occurrences(self.form, self.values, group)
         wanted = [0 if place is None else digits[place] for place in places]
         return self.form.bind(self.values, group).format(wanted)
@@ -129,20 +126,23 @@ def estimate(fit: Fit, data: Dataset, threads: int = 1) -> Estimates:
     )
 
 
-def count_digits(value: float, error: float) -> int:
-    """Down to the first digit of the error, or the second if that is 1."""
-    if not (math.isfinite(error) and error > 0 and value != 0):
-        return MOST_DIGITS if error == 0 else USUAL_DIGITS
-    whole = 1 + math.floor(math.log10(abs(value)))
-    digits = whole - math.floor(math.log10(error) - math.log10(2))
-    return min(max(digits, whole if whole <= LONGEST_WHOLE else 1, 1), MOST_DIGITS)
+def with_digits(estimates: Estimates, rows: Dataset) -> Estimates:
+    """Enough for the printed formula to give the fit on these rows."""
+    form, codes = estimates.form, estimates.form.codes(rows.groups)
+    fitted = form.evaluate(estimates.values, rows.X, codes)
+    with np.errstate(all="ignore"):
+        precision = estimates.loss.precision(rows, fitted)
+        if rows.weights is not None:
+            precision /= np.sqrt(np.median(rows.weights))
+        allowed = np.maximum(
+            NOISE_SHARE * estimates.deviation / precision, SPREAD_SHARE * np.ptp(fitted)
+        )
 
+        def stray(values: Array) -> float:
+            gap = np.max(np.abs(form.evaluate(values, rows.X, codes) - fitted) / allowed)
+            return math.inf if math.isnan(gap) else float(gap)
 
-def format_measurement(value: float, error: float, with_error: bool = True) -> str:
-    text = f"{value:#.{count_digits(value, error)}g}".replace(".e", "e").removesuffix(".")
-    if not with_error:
-        return text
-    return f"{text} ± {error:.2g}" if math.isfinite(error) else f"{text} (not determined)"
+        return replace(estimates, digits=enough_digits(estimates.values, estimates.errors, stray))
 
 
 def occurrences(form: Form, values: Array, group: int | None) -> list[int | None]:

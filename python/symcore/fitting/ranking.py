@@ -13,7 +13,7 @@ import numpy as np
 from symcore.arrays import Array, Dataset
 from symcore.fitting.blocks import map_blocks
 from symcore.fitting.diagnosis import diagnose
-from symcore.fitting.estimates import Estimates, estimate
+from symcore.fitting.estimates import Estimates, estimate, with_digits
 from symcore.fitting.fit import FARTHEST_BEHIND, Fit
 from symcore.fitting.rounds import GRACE_SECONDS, Outcome
 from symcore.front import Equation, Front, Lineage
@@ -55,7 +55,8 @@ def build_front(
     def errors_of(fit: Fit) -> Estimates:
         """Those from the sample alone are quicker, and too large."""
         has_time = time.monotonic() < deadline
-        return estimate(fit, data if fit.saw_all_rows and has_time else outcome.rows, threads)
+        rows = data if fit.saw_all_rows and has_time else outcome.rows
+        return with_digits(estimate(fit, rows, threads), sample)
 
     equations = {
         id(fit): Equation(

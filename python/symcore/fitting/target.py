@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import math
-import reprlib
 from dataclasses import replace
 
 import numpy as np
@@ -22,13 +21,13 @@ from symcore.fitting.ranking import build_front
 from symcore.fitting.rounds import Outcome, Rounds
 from symcore.fitting.screening import WIDEST
 from symcore.fitting.template import Template
+from symcore.fitting.written import read_written
 from symcore.front import Front, Lineage
 from symcore.options import Options
 from symcore.task import make_task
 
 USUAL_HOLDOUT = 0.2
 MOST_MERGED_ROWS = 10_000
-LONGEST_QUOTE = 200  # characters of a guess, in a message
 REWEIGHTED = ("absolute", "huber", "poisson")
 FINISHING_SHARE = 0.4  # of a time limit, at the most
 SECONDS_PER_ROW = 6e-7  # that the last fits and the scores take, on one thread
@@ -209,16 +208,9 @@ def _hold_out(data: Dataset, options: Options, seed: int) -> tuple[Dataset, Data
 
 def _read_guess(text: str, data: Dataset, options: Options) -> Expression:
     """A name that is not a column is a number to fit, and starts at 1."""
-    quoted = reprlib.Repr()
-    quoted.maxstring = LONGEST_QUOTE
-    try:
-        formula, holes = _core.parse_template(text, data.names, options.definitions())
-    except ValueError as error:
-        raise ValueError(f"in the guess {quoted.repr(text)}: {error}") from None
+    formula, holes = read_written(text, data.names, options, "guess")
     if holes:
-        raise ValueError(
-            f"the guess {quoted.repr(text)} has an unknown function, {next(iter(holes))!r}"
-        )
+        raise ValueError(f"a guess has an unknown function, {next(iter(holes))!r}")
     ones = dict.fromkeys(formula.variables[len(data.names) :], 1.0)
     form, values = Form.of(_core.substitute(formula, ones, data.names))
     # Numbers in a simple ratio would be taken for one number.

@@ -24,6 +24,7 @@ from symcore.fitting.form import Form, fresh_names
 from symcore.fitting.groups import share_constants, with_varying
 from symcore.fitting.losses import Loss
 from symcore.fitting.rounds import Outcome, Rounds
+from symcore.fitting.written import read_written
 from symcore.task import as_bounds, find_index
 
 STARTS = 40
@@ -76,8 +77,8 @@ class Template:
         options = rounds.options
         self._rounds, self._names = rounds, data.names
         self._loss = Loss.named(options.loss, data.y)
-        self._body, self._holes = _core.parse_template(
-            str(options.template), data.names, options.definitions()
+        self._body, self._holes = read_written(
+            str(options.template), data.names, options, "template"
         )
         names = [
             name for name in self._body.variables[len(data.names) :] if name not in self._holes

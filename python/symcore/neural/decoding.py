@@ -39,7 +39,7 @@ def beam_search(
     is_banned = torch.tensor([False, *(name in banned for name in vocabulary.names)], device=device)
 
     ids = torch.full((count, 1), Vocabulary.END, device=device)
-    scores = torch.zeros(count, 1, device=device)
+    scores = torch.zeros(count, 1, dtype=torch.float32, device=device)
     keys = scores  # what the beam is ranked by
     ended_keys = keys[:, :0]
     ended: list[list[tuple[float, Guess]]] = [[] for _ in range(count)]

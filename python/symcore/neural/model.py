@@ -208,6 +208,7 @@ class Transformer(nn.Module):
         self.encoder = nn.ModuleList(Layer(sizes, False) for _ in range(sizes.encoder_layers))
         self.encoder_norm = nn.LayerNorm(sizes.width)
         self.decoder = Decoder(sizes, vocabulary)
+        self.float()  # whatever the program has made torch's default
 
     def encode(self, tables: Tensor) -> Encoded:
         """Only columns have positions: points have no order."""

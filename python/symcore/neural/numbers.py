@@ -44,4 +44,4 @@ def decode_numbers(tokens: Numbers) -> Tensor:
 
 
 def _ten_to(powers: Tensor) -> Tensor:
-    return (powers * math.log(10)).exp()  # several times faster than pow
+    return (powers.float() * math.log(10)).exp()  # several times faster than pow

@@ -58,7 +58,7 @@ def pretrain(job: Job, report: Callable[[Report], None]) -> bool:
     generator = _core.Generator(job.taught, job.excluded)
 
     def generate(first: int, count: int, seed: int = job.seed) -> Examples:
-        portraits, formulas = generator.batch(seed, first, count, count_threads(None))
+        portraits, formulas = generator.batch(seed, first, count, count_threads(-1))
         return Examples(torch.from_numpy(portraits), formulas)
 
     start = last_save = time.monotonic()

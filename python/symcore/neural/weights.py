@@ -12,7 +12,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
-from symcore.files import write_atomically
+from symcore.files import WEIGHTS, write_output
 from symcore.neural.model import Sizes, Transformer
 from symcore.neural.vocabulary import Vocabulary
 
@@ -39,7 +39,7 @@ def write_weights(saved: Saved, path: Path) -> None:
     tensors = {name: tensor if saved.state else tensor.half() for name, tensor in weights}
     tensors |= {STATE + name: tensor for name, tensor in saved.state.items()}
     on_host = {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}
-    write_atomically(path, save(on_host, {"symcore": json.dumps(about)}))
+    write_output(path, save(on_host, {"symcore": json.dumps(about)}), WEIGHTS)
 
 
 def read_weights(path: Path = SHIPPED) -> Saved:

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from symcore.files import write_atomically
 from symcore.options import METHODS
 from symcore.paper.experiment import Result
 from symcore.plots import as_svg, new_figure
@@ -21,14 +20,14 @@ ALL = "all ten"
 
 def write_results(results: Sequence[Result], folder: Path) -> None:
     runs = pd.DataFrame(results)
-    write_atomically(folder / "runs.csv", runs.to_csv(index=False, float_format="%.9g").encode())
+    runs.to_csv(folder / "runs.csv", index=False, float_format="%.9g")
     # A formula that is worse than the mean counts as the mean, lest one run decide an average.
     runs["r2"] = runs["r2"].clip(lower=0)
     for noise, some in runs.groupby("noise"):
         name = "noisy" if noise else "clean"
         summary = _summarise(some)
-        write_atomically(folder / f"{name}.md", _table(summary, name).encode())
-        write_atomically(folder / f"{name}.svg", _figure(summary, name))
+        (folder / f"{name}.md").write_text(_table(summary, name), "utf-8")
+        (folder / f"{name}.svg").write_bytes(_figure(summary, name))
 
 
 def _half_width(values: pd.Series[float]) -> float:
