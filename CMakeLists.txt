@@ -40,7 +40,7 @@ find_package(Threads REQUIRED)
 add_subdirectory(third_party)
 
 file(GLOB engine_sources CONFIGURE_DEPENDS cpp/*/*.cpp)
-list(FILTER engine_sources EXCLUDE REGEX "cpp/(bindings/[^/]*|evaluate/kernels\\.cpp)$")
+list(FILTER engine_sources EXCLUDE REGEX "cpp/(bindings/[^/]*|kernels/kernels\\.cpp)$")
 add_library(symcore STATIC ${engine_sources})
 target_include_directories(symcore PUBLIC cpp)
 target_link_libraries(symcore PUBLIC Threads::Threads PRIVATE symcore::xsimd symcore::eigen)
@@ -48,7 +48,7 @@ target_link_libraries(symcore PUBLIC Threads::Threads PRIVATE symcore::xsimd sym
 # Builds the kernels for one instruction set. xsimd's namespace is renamed too, so that the linker
 # cannot mix functions from different builds.
 function(add_kernels name)
-  add_library(kernels_${name} OBJECT cpp/evaluate/kernels.cpp)
+  add_library(kernels_${name} OBJECT cpp/kernels/kernels.cpp)
   target_include_directories(kernels_${name} PRIVATE cpp)
   target_link_libraries(kernels_${name} PRIVATE symcore::xsimd)
   target_compile_definitions(kernels_${name} PRIVATE

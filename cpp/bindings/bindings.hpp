@@ -11,11 +11,11 @@
 #include <utility>
 #include <vector>
 
-#include "evaluate/evaluate.hpp"
-#include "evaluate/program.hpp"
-#include "expression/own_operators.hpp"
-#include "expression/tree.hpp"
-#include "expression/units.hpp"
+#include "formula/own_operators.hpp"
+#include "formula/tree.hpp"
+#include "formula/units.hpp"
+#include "kernels/evaluate.hpp"
+#include "kernels/program.hpp"
 #include "parallel/parallel_for.hpp"
 
 namespace symcore {

@@ -1,4 +1,4 @@
-#include "expression/editing.hpp"
+#include "formula/editing.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -6,9 +6,9 @@
 #include <variant>
 
 #include "bindings/bindings.hpp"
-#include "expression/normal_form.hpp"
-#include "expression/text.hpp"
-#include "fit/description_length.hpp"
+#include "formula/normal_form.hpp"
+#include "formula/text.hpp"
+#include "infer/description_length.hpp"
 
 namespace symcore {
 namespace {

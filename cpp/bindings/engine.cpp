@@ -1,16 +1,16 @@
-#include "evolve/engine.hpp"
+#include "search/engine.hpp"
 
 #include <algorithm>
 #include <iterator>
 #include <optional>
 
 #include "bindings/task.hpp"
-#include "evolve/plain_engine.hpp"
-#include "expression/grammar.hpp"
-#include "expression/normal_form.hpp"
-#include "expression/text.hpp"
-#include "expression/written_form.hpp"
-#include "fit/row_sample.hpp"
+#include "formula/normal_form.hpp"
+#include "formula/text.hpp"
+#include "formula/written_form.hpp"
+#include "model/row_sample.hpp"
+#include "neural/grammar.hpp"
+#include "paper/plain_engine.hpp"
 #include "parallel/wire.hpp"
 
 namespace symcore {
@@ -53,7 +53,8 @@ struct Bound {
         std::vector<Tree> seeds;
         seeds.reserve(guesses.size());
         for (const Tokens& guess : guesses) {
-            seeds.push_back(read_tokens(guess, task.names.size()));
+            const Tree shape = read_tokens(guess, task.names.size());
+            seeds.push_back(is_plain ? shape : with_distinct_coefficients(shape));
         }
         if constexpr (is_plain) {
             engine.seed(seeds, share);

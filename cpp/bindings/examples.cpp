@@ -1,10 +1,10 @@
-#include "generate/examples.hpp"
+#include "neural/examples.hpp"
 
 #include <algorithm>
 #include <tuple>
 
 #include "bindings/bindings.hpp"
-#include "generate/shape_key.hpp"
+#include "neural/shape_key.hpp"
 
 namespace symcore {
 namespace {

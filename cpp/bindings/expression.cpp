@@ -3,9 +3,9 @@
 #include <tuple>
 
 #include "bindings/bindings.hpp"
-#include "evaluate/kernels.hpp"
-#include "evaluate/slopes.hpp"
-#include "expression/text.hpp"
+#include "formula/text.hpp"
+#include "kernels/kernels.hpp"
+#include "kernels/slopes.hpp"
 
 namespace symcore {
 namespace {

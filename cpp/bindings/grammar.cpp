@@ -1,4 +1,4 @@
-#include "expression/grammar.hpp"
+#include "neural/grammar.hpp"
 
 #include "bindings/bindings.hpp"
 

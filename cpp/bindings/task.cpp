@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
-#include "expression/text.hpp"
-#include "fit/row_sample.hpp"
+#include "formula/text.hpp"
+#include "model/row_sample.hpp"
 
 namespace symcore {
 namespace {

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "bindings/bindings.hpp"
-#include "evolve/rules.hpp"
-#include "fit/knowledge.hpp"
-#include "fit/problem.hpp"
+#include "infer/rules.hpp"
+#include "model/knowledge.hpp"
+#include "model/problem.hpp"
 
 namespace symcore {
 

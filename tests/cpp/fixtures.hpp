@@ -8,12 +8,12 @@
 #include <string>
 #include <vector>
 
-#include "evaluate/evaluate.hpp"
-#include "expression/normal_form.hpp"
-#include "expression/random.hpp"
-#include "expression/text.hpp"
-#include "expression/written_form.hpp"
-#include "fit/problem.hpp"
+#include "formula/normal_form.hpp"
+#include "formula/random.hpp"
+#include "formula/text.hpp"
+#include "formula/written_form.hpp"
+#include "kernels/evaluate.hpp"
+#include "model/problem.hpp"
 
 namespace symcore::testing {
 

@@ -4,13 +4,13 @@
 #include <iterator>
 #include <stdexcept>
 
-#include "evolve/engine.hpp"
-#include "evolve/lexicase.hpp"
-#include "fit/power_law.hpp"
-#include "fit/row_sample.hpp"
 #include "fixtures.hpp"
-#include "generate/examples.hpp"
+#include "model/row_sample.hpp"
+#include "neural/examples.hpp"
 #include "parallel/wire.hpp"
+#include "propose/lexicase.hpp"
+#include "propose/power_law.hpp"
+#include "search/engine.hpp"
 
 using namespace symcore;
 using namespace symcore::testing;

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "expression/grammar.hpp"
 #include "fixtures.hpp"
+#include "neural/grammar.hpp"
 
 using namespace symcore;
 using namespace symcore::testing;

@@ -2,13 +2,13 @@
 
 #include <cmath>
 
-#include "expression/random_tree.hpp"
-#include "fit/description_length.hpp"
-#include "fit/levenberg_marquardt.hpp"
-#include "fit/relax.hpp"
-#include "fit/snap.hpp"
-#include "fit/sparse_regression.hpp"
 #include "fixtures.hpp"
+#include "formula/random_tree.hpp"
+#include "infer/description_length.hpp"
+#include "infer/levenberg_marquardt.hpp"
+#include "infer/relax.hpp"
+#include "infer/snap.hpp"
+#include "propose/sparse_regression.hpp"
 
 using namespace symcore;
 using namespace symcore::testing;

@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "evaluate/block.hpp"
-#include "evaluate/kernels.hpp"
-#include "expression/random.hpp"
+#include "formula/random.hpp"
+#include "kernels/block.hpp"
+#include "kernels/kernels.hpp"
 
 using namespace symcore;
 

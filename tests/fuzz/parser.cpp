@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "evaluate/evaluate.hpp"
-#include "expression/text.hpp"
+#include "formula/text.hpp"
+#include "kernels/evaluate.hpp"
 #include "require.hpp"
 
 namespace symcore {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "expression/grammar.hpp"
+#include "neural/grammar.hpp"
 #include "require.hpp"
 
 namespace symcore {

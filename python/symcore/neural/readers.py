@@ -42,7 +42,7 @@ class NumberEmbedding(nn.Module):
 
 
 class PortraitReader(nn.Module):
-    """Reads (tables, columns, traits), as cpp/portrait/portrait.hpp draws them."""
+    """Reads (tables, columns, traits), as cpp/neural/portrait.hpp draws them."""
 
     PAIR_WIDTH = 16
 

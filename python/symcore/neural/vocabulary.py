@@ -1,4 +1,4 @@
-"""The tokens of formulas, and which may follow which. cpp/expression/grammar.hpp defines them."""
+"""The tokens of formulas, and which may follow which. cpp/neural/grammar.hpp defines them."""
 
 from __future__ import annotations
 

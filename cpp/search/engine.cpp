@@ -1,0 +1,259 @@
+#include "search/engine.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <stdexcept>
+#include <utility>
+
+#include "formula/normal_form.hpp"
+#include "infer/guesses.hpp"
+#include "model/row_sample.hpp"
+
+namespace symcore {
+namespace {
+
+// Epochs start short, so that an easy law ends the search at once, and grow with the work so far.
+// In a long search they grow further, so that distant workers seldom wait for each other.
+constexpr std::uint64_t first_epoch = 64;  // evaluations on each island
+constexpr std::uint64_t simplifying_epoch = 256;
+constexpr std::uint64_t usual_epoch = 4096;
+constexpr std::uint64_t longest_epoch = 32768;
+
+// A short search does better on a few islands, and colonies need an oracle. So they wake in turn.
+constexpr double waking_evaluations = 7500;  // for each island, by when all are awake
+constexpr double first_islands_share = 0.5;
+constexpr double first_colonies_share = 0.25;
+
+constexpr Effort in_few_steps{3, 1e-9, 1e-4};
+
+constexpr double clear_progress = 2;                     // nats
+constexpr std::uint64_t simplifying_evaluations = 3000;  // times the cube of the extra terms
+constexpr double unexplained = 0.2;  // a loss that is more than noise usually is
+
+/// An exact number is a judgement, so the formula with that number fitted is one of its rivals.
+void offer_unsnapped(const Candidate& best, Refiner& refiner, Front& front) {
+    refiner.set_noise(best.noise);
+    const Tree loose = relax(best.tree, Freedom::coefficients, refiner.objective().domain());
+    for (std::size_t k = 0; k < loose.parameters().size(); ++k) {
+        Tree tree = best.tree;
+        if (loose.parameters()[k].free && !std::exchange(tree.parameters()[k].free, true)) {
+            if (const auto rival = refiner.assess(std::move(tree), to_convergence);
+                rival && !rival->is_barred) {
+                front.offer(*rival);
+            }
+        }
+    }
+}
+
+std::uint64_t epoch_length(std::uint64_t so_far) {
+    return std::max(std::clamp(so_far / 4, first_epoch, usual_epoch),
+                    std::min(so_far / 12, longest_epoch));
+}
+
+Data with_examiner(Data data, const Examiner& examiner) {
+    data.examiner = &examiner;
+    return data;
+}
+
+}  // namespace
+
+Engine::Engine(const Data& data, Rules rules, std::size_t islands, std::uint64_t seed,
+               Knowledge knowledge)
+    : rules_(std::move(rules)),
+      rows_(first_rows(std::min(data.inputs.rows, most_search_rows))),
+      examiner_(std::move(knowledge), data.inputs, rows_),
+      data_(with_examiner(data, examiner_)),
+      problem_(data_, rows_, describe_columns(data.inputs, rows_)),
+      archipelago_(problem_, rules_, islands, seed),
+      evaluations_(islands, 0),
+      quotas_(islands, 0),
+      front_(front_of_mean(problem_, rules_)) {
+    if (front_.empty()) {
+        throw std::invalid_argument("y is too large or too small to fit; rescale it");
+    }
+}
+
+void Engine::run_epoch(std::uint64_t most_evaluations, std::size_t threads,
+                       Cancellation& cancellation) {
+    conclude_epoch(archipelago_.run(plan_epoch(most_evaluations), {}, threads, cancellation));
+}
+
+Orders Engine::plan_epoch(std::uint64_t most_evaluations) {
+    const double age = static_cast<double>(evaluations()) /
+                       (waking_evaluations * static_cast<double>(quotas_.size()));
+    const std::size_t islands = archipelago_.islands();
+    std::vector<std::size_t> awake;
+    for (std::size_t number = 0; number < quotas_.size(); ++number) {
+        const bool is_due =
+            number < islands
+                ? static_cast<double>(number) <
+                      std::max(2 * age, first_islands_share) * static_cast<double>(islands)
+                : age >= first_colonies_share &&
+                      static_cast<double>(number - islands) <
+                          age * static_cast<double>(archipelago_.colonies());
+        if (is_due || quotas_[number] > 0 ||
+            std::ranges::count(foundings_, number, &Founding::island) > 0) {
+            awake.push_back(number);
+        }
+    }
+    const std::uint64_t share = std::clamp<std::uint64_t>(
+        most_evaluations / awake.size(), 1,
+        front_.best().exact ? simplifying_epoch : epoch_length(quotas_.front()));
+    for (const std::size_t number : awake) {
+        quotas_[number] += share;
+    }
+    return {front_, std::exchange(foundings_, {}), share, quotas_};
+}
+
+void Engine::conclude_epoch(std::vector<Report> reports) {
+    std::ranges::sort(reports, {}, &Report::island);
+    for (const Report& report : reports) {
+        evaluations_.at(report.island) = report.evaluations;
+        front_.merge(report.discoveries);
+    }
+
+    const Candidate& best = front_.best();
+    if (best.length < length_at_last_progress_ - (best.exact ? 0.1 : clear_progress)) {
+        length_at_last_progress_ = best.length;
+        last_progress_ = evaluations();
+    }
+    ++epoch_;
+}
+
+void Engine::seed(const std::vector<Tree>& seeds, std::size_t size, double share) {
+    const auto each =
+        std::min(size, static_cast<std::size_t>(std::ceil(share * static_cast<double>(size))));
+    if (each == 0) {
+        return;
+    }
+    const std::size_t islands = archipelago_.islands();
+    const std::size_t populations = std::min((seeds.size() + each - 1) / each, islands);
+    for (std::size_t population = 0; population < populations; ++population) {
+        std::vector<Tree> dealt;
+        for (std::size_t k = population; k < seeds.size() && dealt.size() < each;
+             k += populations) {
+            dealt.push_back(seeds[k]);
+        }
+        foundings_.push_back({next_seeded_++ % islands, size, std::move(dealt)});
+    }
+}
+
+const Problem& Engine::final_problem() const {
+    if (!larger_ && data_.inputs.rows > problem_.rows()) {
+        larger_.emplace(data_, first_rows(data_.inputs.rows), problem_.domain());
+    }
+    return larger_ ? *larger_ : problem_;
+}
+
+std::vector<std::optional<Candidate>> Engine::take_guesses(const std::vector<Tree>& guesses,
+                                                           std::size_t threads,
+                                                           Cancellation& cancellation) {
+    const Problem& last = final_problem();
+    std::vector<Front> offers(guesses.size());
+    std::vector<std::optional<Candidate>> results(guesses.size());
+    parallel_for(guesses.size(), threads, [&](std::size_t k, std::size_t /*worker*/) {
+        Random random(0, k);
+        Refiner refiner(problem_, rules_);
+        const Tree normal = normal_form(guesses[k], problem_.domain());
+        const std::optional<Candidate> fitted = cancellation.requested()
+                                                    ? refiner.assess(normal, from_nearby)
+                                                    : fit_guess(normal, refiner, random);
+        if (!fitted) {
+            return;
+        }
+        offers[k].offer(*fitted);
+        refiner.set_noise(fitted->noise);
+        if (const std::optional<Candidate> snapped = refiner.polish(fitted->tree)) {
+            offers[k].offer(*snapped);
+        }
+        Refiner finisher(last, rules_);
+        finisher.set_noise(fitted->noise);
+        results[k] = finisher.assess(fitted->tree, to_convergence);
+    });
+    for (const Front& offer : offers) {
+        front_.merge(offer);
+    }
+    return results;
+}
+
+Front Engine::polished_front(std::size_t threads, Cancellation& cancellation) const {
+    const Problem& last = final_problem();
+    std::vector<const Candidate*> contenders;
+    for (const auto& [size, candidate] : front_.by_size()) {
+        if (candidate.length <= front_.shortest_up_to(size) ||
+            (size > front_.best().size && !front_.best().exact)) {
+            contenders.push_back(&candidate);
+        }
+    }
+    for (const Candidate& leader : front_.leaders()) {
+        const auto is_same = [&](const Candidate* other) { return other->tree == leader.tree; };
+        if (!front_.best().exact && std::ranges::none_of(contenders, is_same)) {
+            contenders.push_back(&leader);
+        }
+    }
+    std::erase_if(contenders, [](const Candidate* contender) { return contender->is_barred; });
+    std::ranges::stable_sort(contenders, {}, &Candidate::length);  // in case time runs out
+    std::vector<std::optional<Candidate>> polished(contenders.size());
+    parallel_for(contenders.size(), threads, [&](std::size_t k, std::size_t /*worker*/) {
+        const Candidate& contender = *contenders[k];
+        const double lag = contender.length - front_.best().length;
+        // What a much worse formula leaves is not noise. Least squares then suits its listed loss.
+        const Noise noise =
+            lag > static_cast<double>(problem_.rows()) ? Noise::absolute : contender.noise;
+        Refiner refiner(last, rules_);
+        refiner.set_noise(noise);
+        if (cancellation.requested()) {
+            if (k == 0 || &last == &problem_) {
+                polished[k] = refiner.assess(contender.tree, linear_solve);
+            }
+        } else if (&last == &problem_ || lag <= farthest_behind) {
+            polished[k] = refiner.polish(contender.tree);
+        } else {  // it has not earned the larger sample's snapping
+            Refiner first(problem_, rules_);
+            first.set_noise(noise);
+            if (std::optional<Candidate> rough = first.polish(contender.tree)) {
+                polished[k] = refiner.assess(std::move(rough->tree), in_few_steps);
+            }
+        }
+    });
+    Front front;
+    for (const std::optional<Candidate>& candidate : polished) {
+        if (candidate && !candidate->is_barred) {
+            front.offer(*candidate);
+        }
+    }
+    if (!front.empty() && !front.best().exact && !cancellation.requested()) {
+        Refiner refiner(last, rules_);
+        offer_unsnapped(Candidate(front.best()), refiner, front);
+    }
+    return front;
+}
+
+bool Engine::solved() const {
+    if (!front_.best().exact) {
+        return false;
+    }
+    // A long formula may be a short one in disguise. One that only just passes for exact, with
+    // several fitted numbers, may be no more than a series.
+    const Candidate& best = front_.best();
+    const std::uint64_t extra_terms = std::min<std::size_t>(best.terms - 1, 8);
+    const bool is_suspect =
+        best.tree.free_count() > 1 && best.loss > 1e-4 * problem_.target(best.noise).exact_loss;
+    return idle_evaluations() >= simplifying_evaluations * extra_terms * extra_terms * extra_terms *
+                                     (is_suspect ? 10 : 1);
+}
+
+// A short formula that explains most of the data and is soon found is seldom beaten later.
+bool Engine::stalled(std::uint64_t patience) const {
+    const Candidate& best = front_.best();
+    const std::uint64_t terms =
+        std::min<std::size_t>(best.terms + (best.loss > unexplained ? 4 : 0), 9);
+    return idle_evaluations() >= std::max(patience * terms * terms, 2 * last_progress_);
+}
+
+std::uint64_t Engine::evaluations() const {
+    return std::accumulate(evaluations_.begin(), evaluations_.end(), std::uint64_t{0});
+}
+
+}  // namespace symcore
