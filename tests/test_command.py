@@ -173,6 +173,9 @@ def test_a_time_series_gives_a_system_that_can_be_simulated(tmp_path):
         ("--columns=vv", "the nearest is 'v'"),
         ("--decimal=dot", "point or comma"),
         ("--delimiter=ab", "--delimiter takes"),
+        ("--encoding=utf-9", "not an encoding"),
+        ("--dates=dym", "dmy, mdy, ymd"),
+        ("--missing=x", "--missing"),
         ("--sheet=one", "is for workbooks"),
         ("--constant=A=1", "there is none"),
         ("--define=f(x) = x + y", "unknown variable 'y'"),
@@ -212,6 +215,20 @@ def test_a_name_is_not_run_by_a_spreadsheet(tmp_path, X):
     file = write(tmp_path / "data.csv", a=X[:, 0], **{"=1+1": X[:, 0] ** 2})
     fit_json(file, "--save", tmp_path / "law.json")
     assert symcore("predict", tmp_path / "law.json", file).stdout.startswith("'=1+1\n")
+
+
+def test_predict_needs_only_the_columns_in_use_and_prints_no_escapes(tmp_path, X):
+    file = write(tmp_path / "data.csv", a=X[:, 0], b=X[:, 1], **{"y\x1b[2J": X[:, 0] ** 2})
+    fit_json(file, "--save", tmp_path / "law.json")
+    result = symcore("predict", tmp_path / "law.json", write(file, a=[3, 4]))
+    assert result.stdout == "y\\x1b[2J\n9.0\n16.0\n"
+
+
+def test_the_options_for_a_file_reach_its_reader(tmp_path):
+    rows = "".join(f"01/{k:02}/2024,{k},{-1 if k == 3 else 2 * k}\n" for k in range(1, 13))
+    (tmp_path / "data.csv").write_text("when,größe,y\n" + rows, "cp1252")
+    result = fit_json(tmp_path / "data.csv", "--encoding=cp1252", "--dates=dmy", "--missing=-1")
+    assert (result["formula"], result["rows"]) == ("2*größe", 11)
 
 
 def test_a_small_csv_file_loads_no_heavy_library(file):

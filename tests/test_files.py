@@ -1,8 +1,12 @@
+import bz2
 import datetime
+import gzip
 import io
 import itertools
+import lzma
 import sys
 import zipfile
+from unittest import mock
 
 import numpy as np
 import openpyxl
@@ -11,10 +15,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from symcore.data.delimited import TextFile
-from symcore.data.lines import Lines, Splitter
+from symcore.data.grid import Grid
 from symcore.data.sheet import Dialect
 from symcore.data.table import read_table
+from symcore.data.text import TextPage
 
 CLEAN = "größe,t,y\n1.5,2,3\n2.5,4,10\n"
 VALUES = [[1.5, 2, 3], [2.5, 4, 10]]
@@ -60,12 +64,22 @@ def npy(array):
     return content.getvalue()
 
 
+def archive(**parts):
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as file:
+        for name, text in parts.items():
+            file.writestr(name, text)
+    return content.getvalue()
+
+
 ROWS = [HEADER.split(","), *VALUES]
 FRAME = pd.DataFrame(VALUES, columns=ROWS[0])
 SAVED_FORMS = {
     "byte-order mark": CLEAN.encode("utf-8-sig"),
-    "UTF-16": CLEAN.encode("utf-16"),
-    "Windows-1252": CLEAN.encode("cp1252"),
+    "gz": gzip.compress(CLEAN.encode()),
+    "bz2": bz2.compress(CLEAN.encode()),
+    "xz": lzma.compress(CLEAN.encode()),
+    "zip": archive(data=CLEAN),
+    "zip, from a Mac": archive(**{"lab/": "", "lab/data": CLEAN, "__MACOSX/lab/._data": "x"}),
     "decomposed accents": CLEAN.replace("ö", "o\u0308"),
     "CRLF": CLEAN.replace("\n", "\r\n"),
     "CR": CLEAN.replace("\n", "\r"),
@@ -118,6 +132,14 @@ SAVED_FORMS = {
 @pytest.mark.parametrize("form", SAVED_FORMS)
 def test_a_file_as_people_save_it_reads_like_a_clean_one(read, form):
     table = read(SAVED_FORMS[form])
+    assert (names(table), values(table)) == (["größe", "t", "y"], VALUES)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le", "mac_roman"])
+def test_another_encoding_than_utf_8_must_be_named(read, encoding):
+    with pytest.raises(ValueError, match=r"line 1 .* is not UTF-8 text.*--encoding"):
+        read(CLEAN.encode(encoding))
+    table = read(CLEAN.encode(encoding), encoding=encoding)
     assert (names(table), values(table)) == (["größe", "t", "y"], VALUES)
 
 
@@ -190,16 +212,11 @@ def test_numbers_are_read_as_they_are_written(read, cells, dialect, expected):
 
 
 def test_what_is_left_out_is_said(read):
-    table = read(
-        "No.,planet,day,date,a,y,remarks\n1,Venus,2024-01-05,20240105,1,2,fine\n"
-        "2,Earth,2024-01-06,20240106,#DIV/0!,3,5\n3,Mars,2024-01-07,20240107,3,4,late\n"
-    )
+    table = read("No.,planet,a,y,remarks\n1,Venus,1,2,fine\n2,Earth,#DIV/0!,3,5\n3,Mars,3,4,late\n")
     assert (names(table), values(table)) == (["a", "y"], [[1, 2], [3, 4]])
     assert table.notes == [
         "Left out 'No.': row numbers (--columns can bring it back).",
         "Left out 'planet', 'remarks': text.",
-        "Left out 'day': dates.",
-        "Left out 'date': dates (--columns can bring it back).",
         "Left out 1 of 3 rows: missing values in 'a'.",
     ]
 
@@ -234,7 +251,7 @@ def test_options_settle_the_layout(read):
 def test_typed_columns_keep_their_kinds(read):
     frame = pd.DataFrame(
         {
-            "when": pd.to_datetime(["2024-01-05"] * 3),
+            "when": pd.date_range("2024-01-05", periods=3, freq="min"),
             "run": pd.Categorical(["a", "b", "b"]),
             "on": [True, False, True],
             "y": pd.array([1, None, 3], "Int64"),
@@ -242,17 +259,18 @@ def test_typed_columns_keep_their_kinds(read):
         pd.RangeIndex(10, 16, 2, name="n"),
     )
     table = read(frame.to_parquet(), labels={"groups": "run"})
-    assert (names(table), values(table)) == (["n", "on", "y"], [[10, 1, 1], [14, 1, 3]])
-    assert (table.labels, table.notes[0]) == ({"groups": ["a", "b"]}, "Left out 'when': dates.")
+    assert names(table) == ["n", "when", "on", "y"]
+    assert values(table) == [[10, 0, 1, 1], [14, 120, 1, 3]]
+    assert (table.labels, list(table.times)) == ({"groups": ["a", "b"]}, ["when"])
 
 
-def test_a_workbooks_dates_are_left_out_and_its_sheet_is_chosen(read):
+def test_a_workbooks_dates_are_times_and_its_sheet_is_chosen(read):
     dated = [["when", "a", "y"], *([datetime.date(2024, 1, day), day, 7] for day in (5, 9))]
     content = workbook(first=ROWS, second=dated)
     with pytest.raises(ValueError, match="'first', 'second'; choose one with --sheet"):
         read(content)
     table = read(content, sheet="Second")
-    assert (values(table), table.notes) == ([[5, 7], [9, 7]], ["Left out 'when': dates."])
+    assert (values(table), list(table.times)) == ([[0, 5, 7], [4 * 86_400, 9, 7]], ["when"])
 
 
 def test_a_long_file_is_read_by_the_same_rules_to_its_end(read):
@@ -270,59 +288,40 @@ def test_a_long_file_is_read_by_the_same_rules_to_its_end(read):
             read(f"{text}\n{last}\n")
 
 
-CELLS = [
-    "1",
-    "-2.5",
-    "2,5",
-    "1e3",
-    " 7 ",
-    '"8"',
-    ' "9"',
-    "nan",
-    "NA",
-    "",
-    "1_0",
-    "inf",
-    "#x",
-    '"a;b"',
-    '"',
-]
+CELLS = ["1", "-2.5", "2,5", "1e3", " 7 ", '"8"', ' "9"', "nan", "NA", "", "1_0", "inf", "True"]
 
 
-@settings(deadline=None, max_examples=300)
+@settings(max_examples=200)
 @given(
-    st.sampled_from(";\t "),
+    st.sampled_from(";\t"),
     st.sampled_from(".,"),
-    st.sampled_from([[], [0]]),
-    st.lists(st.lists(st.sampled_from(CELLS), min_size=2, max_size=3), min_size=1, max_size=2),
+    st.lists(st.sampled_from(CELLS) | st.floats().map(repr), min_size=1, max_size=3),
 )
-def test_the_fast_path_agrees_with_the_rules(delimiter, mark, labels, rows):
-    top = Lines(f"a{delimiter}y\n1{delimiter}2".encode(), "file")
-    file = TextFile(top, Dialect(delimiter=delimiter, decimal=mark), keeps_empty=False)
-    lines = [delimiter.join(row) for row in rows]
-    if (fast := file._read_plain(lines, [1], labels)) is not None:
-        slow = file.convert(Splitter(lines, delimiter, "file"), [1], labels)
-        np.testing.assert_array_equal(fast.numbers, slow.numbers)
-        assert fast.labels == slow.labels
+def test_pandas_reads_a_long_table_by_the_rules_of_a_short_one(delimiter, mark, cells):
+    text = "a;y\n" + "1;2\n" * 5 + "".join(f"3;{cell}\n" for cell in cells)
+    page = TextPage(text.replace(";", delimiter).encode(), "file", delimiter)
 
+    def outcome():
+        try:
+            return Grid(page, Dialect(header=1, decimal=mark), False).read(["a", "y"]).numbers
+        except ValueError as error:
+            return str(error).partition(" has ")[0]
 
-def archive(**parts):
-    with zipfile.ZipFile(content := io.BytesIO(), "w") as file:
-        for name, text in parts.items():
-            file.writestr(name, text)
-    return content.getvalue()
+    short = outcome()
+    with mock.patch("symcore.data.page.SAMPLE_ROWS", 5):
+        np.testing.assert_array_equal(outcome(), short)
 
 
 BAD_FILES = {
     "no rows": "",
-    "a header, but no rows": "a,y\n",
+    "no rows of numbers": "a,y\n",
     "line 3 has 'oops' in column 'a'": "a,y\n1,2\noops,3\n",
     "line 2 has 'oops' in column 'a'": "a,y\noops,3\n1,2\n",
     "line 3 has 'oops' in column 'y'": workbook(data=[["a", "y"], [1, 2], [3, "oops"]]),
     "line 2 has '5 km' in column 'a'": "a,b,y\n5 km,1,2\n6 km,3,4\n",
     "line 3 has '10²'": "a,y\n1,2\n10²,3\n",
     "line 3 has 'inf'": "a,y\n1,2\ninf,3\n",
-    "row 2 .* infinity in column 'x0'": npy(np.array([[1, 2], [np.inf, 3]])),
+    "row 2 .* has 'inf' in column 'x0'": npy(np.array([[1, 2], [np.inf, 3]])),
     "line 2 has '1,234' .* 1234 with --decimal point, and 1.234": 'a,b,y\n"1,234",1.5,2\n',
     "line 2 has '1.234' .* --decimal comma": "a;y\n1.234;2\n",
     "line 4 has '2.5' .* like 1234,5": "a;y\n1,5;2\n0,5;2\n2.5;3\n",
@@ -332,18 +331,18 @@ BAD_FILES = {
     "line 2 .* quotation mark": 'a,y,note\n1,2,"5 inch\n3,4,x\n',
     "the target 'y' holds no values": "a,b,y\n1,2,\n",
     "every row .* missing value, in 'a', 'b'": "a,b,y\n1,,2\n,3,4\n",
-    "is not text": bytes(range(256)) * 4,
-    "UTF-16 with a byte-order mark": CLEAN.encode("utf-16-le"),
-    "is compressed": b"\x1f\x8b\x08",
-    "not a workbook": archive(data="1,2"),
-    "as an xlsx workbook": workbook(data=ROWS)[:-50],
+    "is not UTF-8 text": bytes(range(256)) * 4,
+    "no rows of numbers; see .*--encoding": "a,y\n1,2\n".encode("utf-16-le"),
+    "cannot unpack": gzip.compress(CLEAN.encode())[:-9],
+    "not of one file": archive(a="1,2", b="3,4"),
+    "not a zip file": workbook(data=ROWS)[:-50],
     "as Parquet": FRAME.to_parquet()[:-50],
     "pickles, which are never loaded": npy(np.array([[1, None]])),
     r"the shape \(2, 2, 2\)": npy(np.ones((2, 2, 2))),
     "single real numbers": npy(np.ones((2, 2), complex)),
     "10,001 inputs; the limit is 10,000": npy(np.ones((2, 10_002))),
     "20,001 columns; the limit": "1," * 20_000 + "1\n",
-    "line 2 .* the limit is 1,000,000 characters": "a,y\n" + "1" * 1_000_001,
+    "line 2 .* the limit is 1,000,000 bytes": "a,y\n" + "1" * 1_000_001,
     "no table within the limit of 100,000 lines": "\n" * 100_001,
     "line 2 .* the limit is 131,072 characters": "a,y\n1," + "x" * 200_000,
     "the limit is 10,000,000 cells": workbook(data=[[1], *[[]] * 999, {"XFD": 2}]),
@@ -357,14 +356,22 @@ def test_a_bad_file_is_explained(read, cause):
 
 
 def test_a_workbook_that_unpacks_past_the_limit_is_refused(read, monkeypatch):
-    monkeypatch.setattr("symcore.data.workbook_limits.MOST_BYTES", 1000)
+    monkeypatch.setattr("symcore.data.looks.MOST_BYTES", 1000)
     with pytest.raises(ValueError, match="the limit is 1,000"):
         read(workbook(data=ROWS))
 
 
+@pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress])
+def test_a_compressed_file_that_unpacks_past_the_limit_is_refused(read, monkeypatch, pack):
+    monkeypatch.setattr("symcore.data.formats.MOST_UNPACKED", 1000)
+    with pytest.raises(ValueError, match="the limit of 1,000 bytes"):
+        read(pack(b"1,2\n" * 251))
+
+
 def test_a_shared_text_counts_once_for_each_cell_that_has_it(read):
     parts = {
-        "xl/workbook.xml": "",
+        "xl/workbook.xml": '<workbook><sheets><sheet name="a" id="1"/></sheets></workbook>',
+        "xl/_rels/workbook.xml.rels": '<all><one Id="1" Target="worksheets/sheet1.xml"/></all>',
         "xl/sharedStrings.xml": f"<sst><si><t>{'x' * 30_000}</t></si></sst>",
         "xl/worksheets/sheet1.xml": '<row><c t="s"><v>0</v></c></row>' * 20_000,
     }
@@ -373,6 +380,6 @@ def test_a_shared_text_counts_once_for_each_cell_that_has_it(read):
 
 
 def test_parquet_without_its_library_names_the_extra(read, monkeypatch):
-    monkeypatch.setitem(sys.modules, "symcore.data.parquet", None)
+    monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
     with pytest.raises(ValueError, match=r"symcore with \[parquet\]"):
         read(SAVED_FORMS["Parquet"])

@@ -6,12 +6,15 @@ import threading
 import joblib
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
+import sklearn
 import sympy
 from conftest import quick
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
-from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score, cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -42,6 +45,47 @@ def test_a_data_frame_is_matched_by_name(frame):
     np.testing.assert_allclose(model.predict(frame.iloc[:, ::-1]), y)
     with pytest.raises(ValueError, match="no column 'pi'"):
         model.predict(frame.drop(columns="pi"))
+
+
+@pytest.mark.parametrize("table", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_any_table_is_matched_by_its_names_or_by_those_that_were_given(X, table):
+    a, b = X.T[:2]
+    named = quick().fit(table({"a": a, "b": b}), a / b)
+    unnamed = quick().fit(X[:, :2], a / b, variable_names=["a", "b"])
+    renamed = quick().fit(table({"p": a, "q": b}), a / b, variable_names=["a", "b"])
+    for model in (named, unnamed, renamed):
+        assert model.formula() == "a/b"
+        np.testing.assert_allclose(model.predict(table({"b": b, "a": a})), a / b)
+    np.testing.assert_allclose(renamed.predict(table({"q": b, "p": a})), a / b)
+
+
+def test_wrong_columns_are_refused_in_scikit_learns_words(X):
+    frame = pd.DataFrame(X, columns=list("abc"))
+    model = quick().fit(frame, X[:, 0])
+    assert (model.feature_names_in_.tolist(), model.feature_names_in_.dtype) == ([*"abc"], object)
+    expected = (
+        "The feature names should match those that were passed during fit.\n"
+        "Feature names unseen at fit time:\n- d\n"
+        "Feature names seen at fit time, yet now missing:\n- c\n"
+    )
+    with pytest.raises(ValueError, match=expected):
+        model.score(frame.rename(columns={"c": "d"}), X[:, 0])
+
+
+def test_routed_groups_reach_the_splitter_and_reach_fit_only_on_request(X):
+    groups = np.arange(len(X)) % 4
+    y = (1.3 + groups) * X[:, 0]
+
+    def count_constants(model):
+        options = {"cv": GroupKFold(2), "params": {"groups": groups}, "scoring": lambda *_: 0}
+        fitted = cross_validate(model, X, y, return_estimator=True, **options)["estimator"]
+        return [len(each.parameters_) for each in fitted]
+
+    with sklearn.config_context(enable_metadata_routing=True):
+        assert count_constants(quick(template="a*x0")) == [1, 1]
+        assert count_constants(quick(template="a*x0").set_fit_request(groups=True)) == [2, 2]
+        scores = cross_val_score(quick(), X, X[:, 0], cv=GroupKFold(2), params={"groups": groups})
+    assert scores == pytest.approx([1, 1])
 
 
 def test_weights_decide_which_rows_count(X):

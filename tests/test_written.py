@@ -36,7 +36,15 @@ def test_every_printed_formula_gives_its_fitted_values(origin, span, level, nois
 
 
 @pytest.mark.parametrize(
-    ("header", "name"), [("t (s)", "t"), ("Time (s)", "time"), ("Flow Rate", "flow_rate")]
+    ("header", "name"),
+    [
+        ("t (s)", "t"),
+        ("Time (s)", "time"),
+        ("Flow Rate", "flow_rate"),
+        ("t (s)", "`t (s)`"),
+        ("t [s]", "t"),
+        ("t [s]", "`t [s]`"),
+    ],
 )
 def test_a_template_and_a_guess_find_a_column_as_target_does(header, name):
     X, y = pd.DataFrame({header: T}), 7.3 * np.exp(-T / 4.1)
@@ -45,6 +53,14 @@ def test_a_template_and_a_guess_find_a_column_as_target_does(header, name):
     assert found.to_dict() == pytest.approx({"A": 7.3, "tau": 4.1})
     ranked = quick(guesses=[text], max_evals=1).fit(X, y).alternatives_
     assert ranked[ranked.is_guess].r2.item() == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [("a*`t [ms]`", "the column 't' is in s"), ("t*`t [s]`", "a second name")]
+)
+def test_a_header_is_not_taken_for_a_constant(text, cause):
+    with pytest.raises(ValueError, match=cause):
+        quick(template=text).fit(pd.DataFrame({"t [s]": T}), T)
 
 
 def test_a_letter_in_another_case_is_a_constant():

@@ -96,22 +96,18 @@ class Dataset:
         return whole if weights.all() else whole.take(weights > 0)
 
 
-def column_names(table: object) -> list[str] | None:
-    """A DataFrame's column names, if they are text."""
-    names = list(getattr(table, "columns", []))
+def column_names(table: Any) -> list[str] | None:
+    """Those of a pandas, Polars or pyarrow table, if they are text."""
+    names = list(
+        table.column_names if hasattr(table, "num_columns") else getattr(table, "columns", [])
+    )
     return names if names and all(isinstance(name, str) for name in names) else None
 
 
-def match_column(header: str, name: str, given: Sequence[str], source: str) -> str:
-    """Which of the `given` names is an input's: its header, or its name without the unit."""
-    for each in (header, name):
-        if each in given:
-            return each
-    raise ValueError(f"{source} has no column {header!r}")
-
-
 def as_dataset(X: Any, y: Any, names: list[str] | None = None) -> Dataset:
-    return with_target(*as_table(X, names), y)
+    table, names = as_table(X, names)
+    require_finite(table, names)
+    return with_target(table, names, y)
 
 
 def with_target(
@@ -170,11 +166,9 @@ def as_groups(values: Any, label: str, rows: int) -> Groups:
     return Groups(tuple(labels.tolist()), merged[codes])
 
 
-def as_table(
-    X: Any, names: list[str] | None = None, checks: bool = True
-) -> tuple[Array, list[str]]:
-    """The table and its column names, which are x0, x1, ... if it has none. Unless it `checks` that
-    the values are finite, the caller must."""
+def as_table(X: Any, names: list[str] | None = None) -> tuple[Array, list[str]]:
+    """The table and its column names, which are x0, x1, ... if it has none. The caller must check
+    that the values are finite."""
     raw = as_array(X, "X")
     if raw.ndim != 2:
         raise ValueError(
@@ -190,10 +184,7 @@ def as_table(
     if len(names) != raw.shape[1] or not all(isinstance(name, str) for name in names):
         raise ValueError(f"X has {raw.shape[1]} columns, and needs a name, as text, for each")
     require_distinct(names)
-    table = _as_numbers(raw, lambda column: IN_TABLE(names[column]))
-    if checks:
-        require_finite(table, names)
-    return table, names
+    return _as_numbers(raw, lambda column: IN_TABLE(names[column])), names
 
 
 def require_finite(
@@ -235,7 +226,7 @@ def as_array(values: Any, label: str) -> NDArray[Any]:
         raise TypeError(f"{label} is sparse; pass {label}.toarray()")
     if np.ma.is_masked(values):
         raise ValueError(f"{label} has masked values; drop those rows")
-    if hasattr(values, "dtypes") and hasattr(values, "to_numpy"):  # of pandas
+    if hasattr(values, "iloc"):  # of pandas
         kinds = {getattr(each, "kind", "O") for each in np.ravel(np.array(values.dtypes, object))}
         if kinds <= set("biuf"):  # mixed and nullable types would otherwise become objects
             return np.asarray(values.to_numpy(np.float64, na_value=np.nan))

@@ -108,6 +108,7 @@ def as_json(model: Model, file: str | None = None) -> str:
             "target": target,
             "variables": front.variables,
             "rows": front.rows,
+            "times": model.labels.describe_times(),
             "parameters": tables.parameter_rows(chosen),
             "reduced_chi2": chosen.estimates.reduced_chi2,
             "alternatives": [

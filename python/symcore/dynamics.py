@@ -11,7 +11,18 @@ from typing import Any
 
 import numpy as np
 
-from symcore.arrays import Array, Dataset, as_groups, as_table, as_vector, column_names
+from symcore.arrays import (
+    Array,
+    Dataset,
+    as_groups,
+    as_table,
+    as_vector,
+    column_names,
+    require_finite,
+)
+from symcore.data.frames import read_column
+from symcore.data.inputs import elapse
+from symcore.data.times import Timescale
 from symcore.discovery import find_formulas
 from symcore.expression import Expression, evaluate
 from symcore.model import Labels, Model
@@ -48,7 +59,12 @@ class System:
         """The states at `times`, as (times, states), from `start` at the first of them."""
         from scipy.integrate import solve_ivp
 
-        instants = as_vector(times, "times", len(times))
+        seconds, given = read_column(times, "times")
+        instants, clock = as_vector(seconds, "times", len(times)), self.model.labels.clock
+        if given is not None:
+            if clock is None:
+                raise ValueError(f"times holds {given.kind}, but the system was fitted to numbers")
+            instants = clock.measure(instants, given, "times")
         if len(instants) < 2 or (np.diff(instants) <= 0).any():
             raise ValueError("times must hold two or more, in rising order")
         if len(start) != len(self.states):
@@ -90,7 +106,8 @@ class System:
 
     def __str__(self) -> str:
         each = zip(self.model.labels.targets, self.model.pick(), strict=True)
-        return "\n".join(f"{rate} = {equation.estimates.format()}" for rate, equation in each)
+        rates = [f"{rate} = {equation.estimates.format()}" for rate, equation in each]
+        return "\n".join(rates + self.model.labels.describe_times())
 
 
 def fit_dynamics(times: Any, states: Any, series: Any = None, **options: Any) -> System:
@@ -98,7 +115,8 @@ def fit_dynamics(times: Any, states: Any, series: Any = None, **options: Any) ->
     Rows with one label in `series` are one run. `options` are those of SymbolicRegressor,
     but for `checkpoint` and `client`."""
     chosen = Options(**options | {"settings": as_settings(options.get("settings"))})
-    targets, labels = tabulate_rates(times, states, series, column_names(states))
+    instants, scale = read_column(times, "times")
+    targets, labels = tabulate_rates(instants, scale, states, series, column_names(states))
     model = Model(find_formulas(targets, for_rates(chosen)), labels, chosen)
     model.warn()
     return System(model)
@@ -110,11 +128,19 @@ def for_rates(options: Options) -> Options:
 
 
 def tabulate_rates(
-    times: Any, states: Any, series: Any, headers: list[str] | None
+    times: Any,
+    scale: Timescale | None,
+    states: Any,
+    series: Any,
+    headers: list[str] | None,
+    unit: str | None = None,
 ) -> tuple[list[Dataset], Labels]:
-    """A table for each state's rate, from splines through each series."""
+    """A table for each state's rate, from splines through each series. With a `scale`, the
+    `times` are seconds on it, and the rates are for each `unit`, or for a handy one."""
     table, names = as_table(states, headers)
+    require_finite(table, names)
     instants = as_vector(times, "times", len(table))
+    clock = scale and elapse(instants, scale, unit)
     runs = as_groups(np.zeros(len(table)) if series is None else series, "series", len(table))
     pieces = []
     for code, label in enumerate(runs.labels):
@@ -134,7 +160,7 @@ def tabulate_rates(
         Dataset(values, np.ascontiguousarray(rates[:, k]), names, weights / weights.max())
         for k in range(len(names))
     ]
-    return targets, Labels(headers, list(map(_rate_name, names)), several=True)
+    return targets, Labels(headers, list(map(_rate_name, names)), several=True, clock=clock)
 
 
 def _rate_name(state: str) -> str:

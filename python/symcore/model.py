@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from symcore.arrays import match_column
+from symcore.data.times import Timescale
 from symcore.fitting.diagnosis import FormulaWarning
 from symcore.front import Equation, Front
 from symcore.model_file import read_model, write_model
@@ -22,8 +22,15 @@ class Labels:
     targets: list[str]
     several: bool = False  # whether the targets came as a table, even of one column
     groups: str | None = None  # the column of a file
-    X_units: list[str] | None = None
+    X_units: list[str | None] | None = None
     y_units: list[str | None] | None = None
+    times: dict[str, Timescale] = field(default_factory=dict)  # of the variables that are times
+    clock: Timescale | None = None  # of t in a system's d/dt, if it came as times
+
+    def describe_times(self) -> list[str]:
+        """What a reader of the formula must know to use it."""
+        rates = [f"In each d/dt, t is {self.clock}."] if self.clock else []
+        return [f"{name!r} is {scale}." for name, scale in self.times.items()] + rates
 
 
 @dataclass(frozen=True)
@@ -51,10 +58,6 @@ class Model:
             chosen = front.choose(selection or self.options.model_selection)
             picked.append(front.equations[chosen if row is None else row])
         return picked
-
-    def match_column(self, column: int, given: Sequence[str], source: str) -> str:
-        header = (self.labels.headers or self.variables)[column]
-        return match_column(header, self.variables[column], given, source)
 
     def warn(self) -> None:
         for target, equation in zip(self.labels.targets, self.pick(), strict=True):

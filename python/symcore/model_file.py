@@ -174,6 +174,7 @@ def _checked_model(model: Model) -> Model:
             and _have_length(len(front.variables), labels.headers, labels.X_units),
             "it does not have a range, and any header or unit, for each column",
         )
+    _require(set(labels.times) <= set(model.variables), "it has a time that is not a column")
     count_threads(model.options.n_jobs)  # which refuses 0, and a number past its limit
     return model
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
@@ -17,7 +17,7 @@ from symcore import _core
 from symcore.arrays import Array, require_finite
 from symcore.checkpoint import Checkpoint
 from symcore.cluster.connection import Client, connect
-from symcore.data.inputs import gather
+from symcore.data.inputs import GivenUnits, gather
 from symcore.discovery import Interrupted, find_formulas
 from symcore.expression import count_threads
 from symcore.model import Model
@@ -78,6 +78,11 @@ class SymbolicRegressor(Results, RegressorMixin, BaseEstimator):  # type: ignore
         A Dask cluster, or its scheduler's address. The result does not depend on it.
     """
 
+    # With metadata routing, `groups` is a splitter's unless set_fit_request asks for it.
+    __metadata_request__fit: ClassVar = {"groups": False}
+    __metadata_request__predict: ClassVar = {"groups": False}
+    __metadata_request__score: ClassVar = {"groups": False}
+
     def __init__(
         self,
         method: str = DEFAULT_METHOD,
@@ -134,7 +139,7 @@ class SymbolicRegressor(Results, RegressorMixin, BaseEstimator):  # type: ignore
         sample_weight: Any = None,
         *,
         y_err: Any = None,
-        X_units: Sequence[str] | Mapping[str, str] | None = None,
+        X_units: GivenUnits = None,
         y_units: str | Sequence[str] | None = None,
         groups: Any = None,
         holdout_by: Any = None,

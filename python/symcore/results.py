@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from sklearn.exceptions import NotFittedError
 
-from symcore.arrays import Array, Dataset, Groups, as_groups, as_table, column_names
+from symcore.arrays import Array, Dataset, Groups, as_groups, require_finite
+from symcore.data.frames import read_inputs
 from symcore.data.inputs import gather
 from symcore.export import source, tables
 from symcore.export.latex import to_latex, to_latex_table
@@ -124,8 +125,8 @@ class Results:
 
     def numpy(self, index: Index = None, *, group: object = None) -> Any:
         """A function of X that NumPy computes. A DataFrame's columns are matched by name."""
-        headers = self._fitted.labels.headers
-        return self._each(source.to_numpy(each, headers) for each in self._formulas(index, group))
+        labels = self._fitted.labels
+        return self._each(source.to_numpy(each, labels) for each in self._formulas(index, group))
 
     def pytorch(self, index: Index = None) -> Any:
         """A torch.nn.Module, whose parameters are the formula's constants."""
@@ -136,7 +137,7 @@ class Results:
     def source(self, language: str = "python", index: Index = None, *, group: object = None) -> str:
         """A "python" or "c" file that needs nothing of symcore, with a function for each target."""
         require_choice("language", language, list(source.LANGUAGES))
-        return source.to_source(self._formulas(index, group), self._fitted.labels.targets, language)
+        return source.to_source(self._formulas(index, group), self._fitted.labels, language)
 
     def plot(
         self,
@@ -211,15 +212,14 @@ class Results:
 
     def _read_inputs(self, X: Any, groups: Any, checks: bool = True) -> tuple[Array, Groups | None]:
         model = self._fitted
-        given = column_names(X)
-        if given is not None and model.labels.headers not in (None, given):
-            X = X[[model.match_column(k, given, "X") for k in range(len(model.variables))]]
-        table, _ = as_table(X, checks=checks)
+        table = read_inputs(X, model.variables, model.labels.headers, model.labels.times)
         if table.shape[1] != len(model.variables):
             raise ValueError(
                 f"X has {table.shape[1]} features, but {type(self).__name__} is expecting"
                 f" {len(model.variables)} features as input"
             )
+        if checks:
+            require_finite(table, model.variables)
         return table, None if groups is None else as_groups(groups, "groups", len(table))
 
     def _read_targets(self, X: Any, y: Any, groups: Any) -> list[Dataset]:

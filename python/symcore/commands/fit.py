@@ -17,9 +17,12 @@ from symcore.commands.errors import INTERRUPTED, short_errors
 from symcore.commands.outputs import Outputs, deliver, introduce, name_outputs
 from symcore.commands.reading import (
     FILE_HELP,
+    DatesOption,
     DecimalOption,
     DelimiterOption,
+    EncodingOption,
     HeaderOption,
+    MissingOption,
     Parts,
     Reading,
     SheetOption,
@@ -71,7 +74,7 @@ def fit(
         str | None, of_data(help="The column of times: find the others' rates.")
     ] = None,
     series: Annotated[str | None, of_data(help="With --time, the column that labels runs.")] = None,
-    unit: Annotated[Texts, of_data(help="COLUMN=UNIT, in place of those in headers.")] = None,
+    unit: Annotated[Texts, of_data(help="COLUMN=UNIT, in place of any in its header.")] = None,
     units: Annotated[bool, of_data(help="Read units from headers.")] = True,
     holdout: Annotated[float | None, of_data(help="The share of the rows to hold out.")] = None,
     holdout_by: Annotated[str | None, of_data(help="Hold out whole groups of this column.")] = None,
@@ -79,6 +82,9 @@ def fit(
     header: HeaderOption = None,
     delimiter: DelimiterOption = None,
     decimal: DecimalOption = None,
+    encoding: EncodingOption = "UTF-8",
+    dates: DatesOption = None,
+    missing: MissingOption = None,
     method: Annotated[str, of_search(help="gp, pigp or dpo.")] = DEFAULT_METHOD,
     seed: Annotated[int, of_search(help="The same seed gives the same answer.")] = 0,
     time_limit: Annotated[float | None, of_search(help="The budget, in seconds.")] = None,
@@ -147,7 +153,7 @@ def fit(
         parts = Parts(
             target, columns, y_err, sample_weight, groups, holdout_by, time, series, unit, units
         )
-        dialect = spellings.dialect(sheet, header, delimiter, decimal)
+        dialect = spellings.dialect(sheet, header, delimiter, decimal, encoding, dates, missing)
         readings = [read_datasets(file, parts, dialect) for file in files or [EXAMPLE]]
         if not files:
             readings = [readings[0]._replace(source="A simulated pendulum")]

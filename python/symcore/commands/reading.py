@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,19 +15,26 @@ import typer
 from symcore.arrays import Dataset
 from symcore.commands import spellings
 from symcore.data.inputs import gather
-from symcore.data.names import find_name
+from symcore.data.names import find_name, list_names
 from symcore.data.sheet import Dialect
 from symcore.data.table import Table, read_table
+from symcore.data.units import read_header, spell_out
 from symcore.dynamics import tabulate_rates
 from symcore.model import Labels
 
-FILE_HELP = "A CSV, TSV, text, xlsx, Parquet or npy file, or - for standard input."
+FILE_HELP = "A text file such as CSV, a workbook, Parquet or npy; or - for standard input."
 
 of_file = partial(typer.Option, rich_help_panel="The file, where it is ambiguous")
 SheetOption = Annotated[str | None, of_file(help="The sheet of a workbook.")]
 HeaderOption = Annotated[int | None, of_file(min=0, help="The line of names, or 0 for none.")]
 DelimiterOption = Annotated[str | None, of_file(help="A character, tab or space.")]
 DecimalOption = Annotated[str | None, of_file(help="The decimal mark: point or comma.")]
+EncodingOption = Annotated[str, of_file(help="Of a text file, such as cp1252 or utf-16.")]
+DatesOption = Annotated[str | None, of_file(help="The order in 01/02/24: dmy, mdy or ymd.")]
+MissingOption = Annotated[
+    str | None,
+    of_file(help="Codes for a missing value, or none.", show_default="far-off nines, like -999"),
+]
 
 
 @dataclass(frozen=True)
@@ -68,17 +76,35 @@ def read_datasets(file: Path, parts: Parts, dialect: Dialect) -> Reading:
         )
     else:
         table = read_table(
-            file, (), {"time": parts.time}, {"series": parts.series}, parts.columns, dialect
+            file,
+            (),
+            {"time": parts.time},
+            {"series": parts.series},
+            parts.columns,
+            dialect,
+            timed="time",
         )
+        clock = table.headers["time"]
         datasets, labels = tabulate_rates(
-            table.numbers["time"], table.X, table.labels.get("series"), table.inputs
+            table.numbers["time"],
+            table.times.get(clock),
+            table.X,
+            table.labels.get("series"),
+            table.inputs,
+            read_header(clock)[1] if clock in table.times else None,
         )
-    notes = list(table.notes)
-    if labels.X_units and not all(labels.X_units):
-        units = zip(datasets[0].names, labels.X_units, strict=True)
-        bare = ", ".join(name for name, unit in units if not unit)
-        notes.append(f"Taken as pure numbers, since they have no unit: {bare}.")
+    notes = [*table.notes, *labels.describe_times(), *_describe_units(datasets[0].names, labels)]
     return Reading(table.source, datasets, labels, len(table.X), notes)
+
+
+def _describe_units(variables: list[str], labels: Labels) -> list[str]:
+    if labels.X_units is None or labels.y_units is None:
+        return []
+    names = defaultdict(list)
+    for name, unit in zip(variables + labels.targets, labels.X_units + labels.y_units, strict=True):
+        names[spell_out(unit)].append(name)
+    units = "; ".join(f"{list_names(each)}: {unit}" for unit, each in names.items())
+    return [f"Units of {units}. See --unit and --no-units."]
 
 
 def _gather(table: Table, given: dict[str, str], reads_units: bool) -> tuple[list[Dataset], Labels]:
@@ -91,7 +117,8 @@ def _gather(table: Table, given: dict[str, str], reads_units: bool) -> tuple[lis
     datasets, labels = gather(
         table.X,
         table.Y if several else table.Y[:, 0],
-        headers=table.inputs,
+        names=table.inputs,
+        times={name: table.times[name] for name in table.inputs if name in table.times},
         targets=table.targets,
         y_err=(np.column_stack(errors) if several else errors[0]) if errors else None,
         X_units=units if units or any(target_units) else None,

@@ -18,16 +18,21 @@ from symcore.commands import spellings
 from symcore.commands.errors import short_errors
 from symcore.commands.reading import (
     FILE_HELP,
+    DatesOption,
     DecimalOption,
     DelimiterOption,
+    EncodingOption,
     HeaderOption,
+    MissingOption,
     SheetOption,
 )
 from symcore.data.formats import open_sheet
+from symcore.data.frames import match_column, measure_times
 from symcore.data.names import find_columns, find_name
 from symcore.data.sheet import Sheet
 from symcore.dynamics import System
 from symcore.export.latex import to_latex, to_latex_table
+from symcore.export.names import printable
 from symcore.export.source import LANGUAGES, to_source
 from symcore.fitting.diagnosis import describe_extrapolation
 from symcore.fitting.estimates import Estimates
@@ -62,6 +67,9 @@ def predict(
     header: HeaderOption = None,
     delimiter: DelimiterOption = None,
     decimal: DecimalOption = None,
+    encoding: EncodingOption = "UTF-8",
+    dates: DatesOption = None,
+    missing: MissingOption = None,
 ) -> None:
     """Print a formula's value for each row of a file, as CSV. It is empty where there is none."""
     with short_errors():
@@ -76,7 +84,7 @@ def predict(
             raise ValueError(
                 "this formula has constants for each group; name their column with --groups"
             )
-        dialect = spellings.dialect(sheet, header, delimiter, decimal)
+        dialect = spellings.dialect(sheet, header, delimiter, decimal, encoding, dates, missing)
         table = open_sheet(file, dialect, keeps_empty=True)
         X, labels = _read_inputs(saved, table, used, columns, groups)
         results: dict[str, Array] = {}
@@ -109,7 +117,7 @@ def export(
         equations, targets = saved.pick(index), saved.labels.targets
         formulas = [each.in_group(group) for each in equations]
         if form in LANGUAGES:
-            typer.echo(to_source(formulas, targets, form), nl=False)
+            typer.echo(to_source(formulas, saved.labels, form), nl=False)
         elif form == "latex":
             for equation in equations:
                 typer.echo(to_latex(equation.rounded(group=group)))
@@ -140,6 +148,8 @@ def simulate(
         states = system.simulate(
             [spellings.number(given[name], "--start") for name in system.states], times
         )
+        for note in system.model.labels.describe_times():
+            display.say(note)
         clock = "time" + "_" * sum(name.startswith("time") for name in system.states)
         _print_csv({clock: times, **dict(zip(system.states, states.T, strict=True))})
 
@@ -148,24 +158,39 @@ def _read_inputs(
     saved: Model, sheet: Sheet, used: set[int], columns: list[str] | None, groups: str | None
 ) -> tuple[Array, Groups | None]:
     """The file need not have the columns that no formula uses."""
+    variables, scales = saved.variables, saved.labels.times
     if columns:
         given = find_columns(columns, sheet.names)
-        if len(given) != len(saved.variables):
-            raise ValueError(f"--columns needs a column for each of {', '.join(saved.variables)}")
+        if len(given) != len(variables):
+            raise ValueError(f"--columns needs a column for each of {', '.join(variables)}")
         names = [given[k] for k in used]
     elif saved.labels.headers is not None and not sheet.has_header:
         raise ValueError(
             f"{sheet.source} has no header, so its columns cannot be matched by name; list those"
-            f" for {', '.join(saved.variables)} with --columns, as in x0,x1"
+            f" for {', '.join(variables)} with --columns, as in x0,x1"
         )
     else:
-        names = [saved.match_column(k, sheet.names, sheet.source) for k in used]
-    numbers, labels = sheet.read(names, [find_name(groups, sheet.names)] if groups else [])
-    for note in sheet.notes:
+        names = [_find_input(saved, k, sheet) for k in used]
+    timed = {place: scales[variables[k]] for place, k in enumerate(used) if variables[k] in scales}
+    numbers, labels, times = sheet.read(
+        names,
+        [find_name(groups, sheet.names)] if groups else [],
+        {names[place]: scale.order for place, scale in timed.items()},
+    )
+    measure_times(numbers, names, times, timed)
+    plain = [f"{names[k]!r} is taken as {timed[k]}." for k in timed if names[k] not in times]
+    for note in sheet.notes + plain:
         display.say(note)
-    X = np.zeros((len(numbers), len(saved.variables)), order="F")
+    X = np.zeros((len(numbers), len(variables)), order="F")
     X[:, list(used)] = numbers
     return X, as_groups(labels[0], f"the column {groups!r}", len(X)) if groups else None
+
+
+def _find_input(saved: Model, column: int, sheet: Sheet) -> str:
+    header = (saved.labels.headers or saved.variables)[column]
+    if (name := match_column(header, saved.variables[column], sheet.names)) is None:
+        raise ValueError(f"{sheet.source} has no column {header!r}")
+    return name
 
 
 def _predictions(
@@ -191,10 +216,11 @@ def _predictions(
 
 
 def _print_csv(columns: Mapping[str, Array]) -> None:
-    """A name that a spreadsheet would run as a formula gets an apostrophe."""
+    """A name has its control characters spelled out, and an apostrophe if a spreadsheet would run
+    it as a formula."""
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(
-        "'" * name.startswith(("=", "+", "-", "@", "\t", "\r")) + name for name in columns
+        "'" * name.startswith(("=", "+", "-", "@")) + printable(name) for name in columns
     )
     blank = "" if len(columns) > 1 else '""'  # readers skip a line with nothing on it
     for start in range(0, len(next(iter(columns.values()))), PRINTED_ROWS):

@@ -8,6 +8,8 @@ from typing import Any
 
 from symcore.data.cells import MARKS
 from symcore.data.sheet import Dialect
+from symcore.data.times import ORDERS
+from symcore.settings import require_choice
 
 DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
@@ -73,12 +75,18 @@ def constants(given: Sequence[str] | None) -> dict[str, dict[str, Any]] | None:
 
 
 def dialect(
-    sheet: str | None, header: int | None, delimiter: str | None, decimal: str | None
+    sheet: str | None,
+    header: int | None,
+    delimiter: str | None,
+    decimal: str | None,
+    encoding: str,
+    dates: str | None,
+    missing: str | None,
 ) -> Dialect:
     """A mark is given as itself, or by its name."""
     if delimiter is not None:
         delimiter = DELIMITER_NAMES.get(delimiter, delimiter)
-        if len(delimiter) != 1 or delimiter.isalnum() or delimiter in '"\r\n._#':
+        if len(delimiter.encode()) != 1 or delimiter.isalnum() or delimiter in '"\r\n._#':
             raise ValueError(
                 f"--delimiter takes a mark such as ';', tab or space, not {delimiter!r}"
             )
@@ -86,4 +94,7 @@ def dialect(
         decimal = next((mark for mark, name in MARKS.items() if name == decimal), decimal)
         if decimal not in MARKS:
             raise ValueError(f"--decimal takes point or comma, not {decimal!r}")
-    return Dialect(sheet, header, delimiter, decimal)
+    require_choice("--dates", dates or ORDERS[0], ORDERS)
+    words = [] if missing is None or missing == "none" else re.split(r"[,\s]+", missing.strip())
+    codes = None if missing is None else [number(word, "--missing") for word in words]
+    return Dialect(sheet, header, delimiter, decimal, encoding, dates, codes)

@@ -2,16 +2,41 @@
 
 from __future__ import annotations
 
+import bz2
+import gzip
 import io
+import lzma
+import re
 import sys
+import zlib
+from collections.abc import Callable
 from pathlib import Path
+from typing import IO, Any
+from zipfile import BadZipFile, ZipFile
 
+from symcore.data.grid import Grid
 from symcore.data.sheet import Dialect, Sheet
+from symcore.data.text import TextPage, decode
+from symcore.data.typed import NumpyFile, ParquetFile
 
 STANDARD_INPUT = Path("-")
-UNREADABLE = {
-    b"\xd0\xcf\x11\xe0": "an old or password-protected workbook; save it as xlsx or CSV",
-    b"\x1f\x8b": "compressed; unpack it, or pipe it in and give - as the file",
+MOST_UNPACKED = 250_000_000  # bytes of a compressed file
+ZIP, XLS, NPY = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x93NUMPY"
+UNPACKING_ERRORS = (OSError, EOFError, RuntimeError, lzma.LZMAError, BadZipFile, zlib.error)
+PARQUET = b"PAR1\x15"  # with a fifth byte, since a CSV file may start with a column named PAR1
+
+
+def _open_only_file(stream: IO[bytes]) -> IO[bytes] | None:
+    archive = ZipFile(stream)
+    names = [name for name in archive.namelist() if not re.search("^__MACOSX/|/$", name)]
+    return archive.open(names[0]) if len(names) == 1 else None
+
+
+COMPRESSED: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    ZIP: _open_only_file,
+    b"\xfd7zXZ": lzma.open,
+    **{b"BZh%d1AY" % level: bz2.open for level in range(1, 10)},
 }
 
 
@@ -19,39 +44,48 @@ def open_sheet(path: Path, dialect: Dialect | None = None, keeps_empty: bool = F
     """`keeps_empty` keeps rows of empty cells, so that output lines up with the file."""
     dialect = dialect or Dialect()
     source = "standard input" if path == STANDARD_INPUT else str(path)
-    file: Path | bytes
-    if path == STANDARD_INPUT:
-        file = start = sys.stdin.buffer.read()
-    elif path.is_file():
-        with path.open("rb") as stream:
-            file, start = path, stream.read(8)
-    else:  # a pipe can be read only once
-        file = start = path.read_bytes()
+    file: Path | bytes = path
+    if path == STANDARD_INPUT or not path.is_file():  # a pipe can be read only once
+        file = sys.stdin.buffer.read() if path == STANDARD_INPUT else path.read_bytes()
+    file = _unpack(file, source)
+    with _open(file) as stream:
+        start = stream.read(8)
+        if start.startswith((ZIP, XLS)):
+            from symcore.data.workbook import Worksheet
 
-    for signature, cause in UNREADABLE.items():
-        if start.startswith(signature):
-            raise ValueError(f"{source} is {cause}")
-    if start.startswith(b"PK\x03\x04"):
-        from symcore.data.workbook import Worksheet
-
-        with io.BytesIO(file) if isinstance(file, bytes) else file.open("rb") as archive:
-            return Worksheet(archive, source, dialect, keeps_empty)
+            worksheet = Worksheet(stream, source, dialect.sheet)
+            grid = Grid(worksheet, dialect, keeps_empty)
+            grid.notes[:0] = worksheet.notes
+            return grid
     if dialect.sheet is not None:
         raise ValueError(f"--sheet is for workbooks, and {source} is not one")
-    if start.startswith(b"\x93NUMPY"):
-        from symcore.data.npy import NumpyFile
+    if start.startswith(NPY):
+        return NumpyFile(file, source, dialect)
+    if start.startswith(PARQUET):
+        return ParquetFile(file, source, dialect)
+    file = decode(file if isinstance(file, bytes) else file.read_bytes(), dialect.encoding, source)
+    return Grid(TextPage(file, source, dialect.delimiter), dialect, keeps_empty)
 
-        return NumpyFile(file, source)
-    if start.startswith(b"PAR1\x15"):  # a CSV file may start with a column named PAR1
+
+def _open(file: Path | bytes) -> IO[bytes]:
+    return io.BytesIO(file) if isinstance(file, bytes) else file.open("rb")
+
+
+def _unpack(file: Path | bytes, source: str) -> Path | bytes:
+    """What a compressed file holds. Any other is left as it is, and so is a workbook."""
+    with _open(file) as stream:
+        start = stream.read(8)
+        stream.seek(0)
+        opener = next((each for sign, each in COMPRESSED.items() if start.startswith(sign)), None)
         try:
-            from symcore.data.parquet import ParquetFile
-        except ModuleNotFoundError:
-            raise ValueError(
-                f"{source} is Parquet, which needs an extra: install symcore with [parquet]"
-            ) from None
-        return ParquetFile(file, source)
-    from symcore.data.delimited import TextFile
-    from symcore.data.lines import Lines
-
-    lines = Lines(file if isinstance(file, bytes) else file.read_bytes(), source)
-    return TextFile(lines, dialect, keeps_empty)
+            if opener is None or (inner := opener(stream)) is None:
+                return file
+            content: bytes = inner.read(MOST_UNPACKED + 1)
+        except UNPACKING_ERRORS as error:
+            raise ValueError(f"cannot unpack {source}: {error}") from None
+    if len(content) > MOST_UNPACKED:
+        raise ValueError(
+            f"{source} unpacks to more than the limit of {MOST_UNPACKED:,} bytes; unpack it first,"
+            " or pipe it in and give - as the file"
+        )
+    return content

@@ -2,106 +2,65 @@
 
 from __future__ import annotations
 
-import functools
-import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import islice, pairwise
+from typing import Any
 
 import numpy as np
 
-from symcore.arrays import Array
-from symcore.data.cells import Cell, Kind, Notation, as_text, infer_notations, kind_of, quote
-from symcore.data.layout import find_layout
-from symcore.data.rows import Row, describe_footer, find_footer
-from symcore.data.sheet import SAMPLE_ROWS, Block, Dialect, Sheet
+from symcore.data.cells import Kind, Notation, infer_notations, kind_of_column
+from symcore.data.layout import Layout
+from symcore.data.names import as_text
+from symcore.data.page import Page
+from symcore.data.sheet import SAMPLE_ROWS, Column, Dialect, Sheet
+from symcore.data.times import is_clock
 
 
 class Grid(Sheet):
-    """`sample` and `last_rows` are the two ends of the file. `keeps_empty` keeps rows of empty
-    cells, so that output lines up with the file."""
+    """`keeps_empty` keeps rows of empty cells, so that output lines up with the file."""
 
-    def __init__(
-        self,
-        source: str,
-        sample: list[Row],
-        last_rows: list[Row],
-        dialect: Dialect,
-        keeps_empty: bool,
-        usual_mark: str = ".",
-    ) -> None:
-        layout = find_layout(sample, source, dialect.header)
-        footer = find_footer([row for row in last_rows if row.line > layout.start], layout.width)
-        self.source, self.width, self.keeps_empty = source, layout.width, keeps_empty
-        self.lines = range(layout.start, footer[0].line if footer else last_rows[-1].line + 1)
-        rows = self.data_rows(row for row in sample if row.line in self.lines)
-        if not rows:
-            raise ValueError(f"{source} has a header, but no rows")
-        self.sample = [[row.cells[k] for row in rows] for k in range(self.width)]
-        self.is_sampled_whole = sample[-1].line >= self.lines[-1]
-        self.kinds = list(map(kind_of, self.sample))
+    def __init__(self, page: Page, dialect: Dialect, keeps_empty: bool) -> None:
+        self.page, self.layout = page, Layout(page, dialect.header, keeps_empty)
+        rows = page.sample(self.layout.body)
+        self.sample = np.array([cells[: self.layout.width] for cells in rows], object).T
+        columns = self._find_columns()
+        for day, clock in pairwise(columns):
+            are_times = day.kind is clock.kind is Kind.TIMES
+            if are_times and ":" not in _longest_cell(day) and is_clock(_longest_cell(clock)):
+                clock.date = day
+        numeric = [each for each in columns if each.kind is Kind.NUMBERS]
+        usual_mark = "," if page.delimiter == ";" else "."
+        found = infer_notations([each.sample for each in numeric], usual_mark)
+        for each, notation in zip(numeric, found, strict=True):
+            given = Notation(dialect.decimal, grouped=True) if dialect.decimal else notation
+            each.notation = replace(given, in_percent="%" in each.header)
+        has_header = bool(self.layout.header)
+        super().__init__(page.source, columns, has_header, len(self.layout.body), dialect)
+        self.notes += self.layout.notes()
 
-        headers = [
-            header if header or kind is not Kind.NOTHING else None
-            for header, kind in zip(layout.headers or [""] * self.width, self.kinds, strict=True)
-        ]
-        super().__init__(source, headers, layout.headers is not None, len(self.lines))
-        self.notes += layout.notes + ([describe_footer(footer)] if footer else [])
-        if dialect.decimal:
-            self.notations = [Notation(dialect.decimal, grouped=True)] * self.width
-        else:
-            numeric = [
-                cells if kind is Kind.NUMBERS else []
-                for cells, kind in zip(self.sample, self.kinds, strict=True)
-            ]
-            self.notations = infer_notations(numeric, usual_mark)
+    def _find_columns(self) -> list[Column]:
+        """Each only once, since a wide table may repeat a column to guide the eye."""
+        distinct: dict[object, Column] = {}
+        for k, header in self.layout.headers.items():
+            column = Column(k, header, kind_of_column(self.sample[k]), self.sample[k])
+            if header or column.kind is not Kind.NOTHING:
+                distinct.setdefault((header or k, *column.sample), column)
+        if late := [each for each in distinct.values() if each.kind is Kind.NOTHING]:
+            whole = self.load([], late)
+            for each in late:
+                filled = filter(as_text, whole(each.position))
+                each.kind = kind_of_column(list(islice(filled, SAMPLE_ROWS)))
+        return list(distinct.values())
 
-    def kind(self, name: str) -> Kind:
-        position = self.positions[name]
-        if self.kinds[position] is Kind.NOTHING and not self.is_sampled_whole:
-            return self._later_kinds[position]
-        return self.kinds[position]
+    def load(self, numbers: list[Column], texts: list[Column]) -> Callable[[int], Any]:
+        if self.sample.shape[1] == len(self.layout.body):  # a small table need not be read again
+            return self.sample.__getitem__
+        return self.page.load(self.layout.body, self.layout.width, numbers, texts)
 
-    @functools.cached_property
-    def _later_kinds(self) -> dict[int, Kind]:
-        """Of the columns that are empty at first."""
-        cells: dict[int, list[str]] = {
-            k: [] for k in self.positions.values() if self.kinds[k] is Kind.NOTHING
-        }
-        for block in self.blocks([], list(cells)):
-            for found, texts in zip(cells.values(), block.labels, strict=True):
-                found += itertools.islice(filter(None, texts), SAMPLE_ROWS - len(found))
-        return {k: kind_of(found) for k, found in cells.items()}
+    def place(self, row: int) -> str:
+        return f"line {self.page.lines[self.layout.body[row]]}"
 
-    def first_numbers(self, name: str) -> Array:
-        position = self.positions[name]
-        return np.array(list(map(self.notations[position].read, self.sample[position])), float)
 
-    def data_rows(self, rows: Iterable[Row]) -> list[Row]:
-        """Without comments and empty rows. Any other row must be as wide as the table."""
-        kept = []
-        for row in rows:
-            if len(row.cells) != self.width and not row.fits(self.width):
-                if not (row.is_empty or row.is_marked):
-                    raise ValueError(
-                        f"line {row.line} of {self.source} has {len(row.cells)} values, but the"
-                        f" table has {self.width} columns; correct it, or see --delimiter"
-                    )
-            elif not row.is_comment and (self.keeps_empty or not row.is_empty):
-                kept.append(row)
-        return kept
-
-    def convert(self, rows: Iterable[Row], numbers: list[int], labels: list[int]) -> Block:
-        kept = self.data_rows(rows)
-        columns: list[Sequence[Cell]] = list(zip(*(row.cells for row in kept), strict=False))
-        columns = columns or [()] * self.width
-        values = np.empty((len(kept), len(numbers)), order="F")
-        for out, k in zip(values.T, numbers, strict=True):
-            read = list(map(self.notations[k].read, columns[k]))
-            if None in read:
-                line, cells = kept[read.index(None)]
-                name = next(name for name, position in self.positions.items() if position == k)
-                raise ValueError(
-                    f"line {line} has {quote(cells[k])} in column {name!r}:"
-                    f" {self.notations[k].explain(cells[k])}"
-                )
-            out[:] = read
-        return Block(values, [list(map(as_text, columns[k])) for k in labels])
+def _longest_cell(column: Column) -> str:
+    return max(map(as_text, column.sample), key=len)

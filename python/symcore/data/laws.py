@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import math
+import re
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from symcore.arrays import Array
-from symcore.data.delimited import read_records
+from symcore.data.names import as_text
+from symcore.data.text import DELIMITERS, TextPage, decode
 from symcore.expression import Expression
 
 USUAL_RANGE = {"low": "1", "high": "5", "sampling": "uniform"}
@@ -37,7 +39,7 @@ class Law(NamedTuple):
 def read_laws(path: Path) -> dict[str, Law]:
     """By the column `name`, or else by line. docs/model.md describes the columns."""
     laws = {}
-    for line, record in read_records(path.read_bytes(), str(path)).items():
+    for line, record in _read_records(path).items():
         try:
             name = record.get("name", "")
             laws[name if name and name not in laws else f"line {line}"] = _as_law(record)
@@ -46,6 +48,25 @@ def read_laws(path: Path) -> dict[str, Law]:
     if not laws:
         raise ValueError(f"{path} has no laws under its header")
     return laws
+
+
+def _read_records(path: Path) -> dict[int, dict[str, str]]:
+    """The cells of each row under the first, by line number and then by lower-case column name."""
+    content = decode(path.read_bytes(), "UTF-8", str(path))
+    header = re.search(rb"(?m)^[^#\s].*|\Z", content)
+    delimiter = next((mark for mark in DELIMITERS if header and mark.encode() in header[0]), ",")
+    page = TextPage(content, str(path), delimiter)
+    filled = np.flatnonzero((page.outlines["used"] > 0) & ~page.outlines["marked"])
+    rows = {int(page.lines[row]): list(map(as_text, page.cells(row))) for row in filled.tolist()}
+    if not rows:
+        raise ValueError(f"{path} has no rows")
+    names = [name.lower() for name in rows.pop(min(rows))]
+    for line, cells in rows.items():
+        if len(cells) != len(names):
+            raise ValueError(
+                f"line {line} of {path} has {len(cells)} values, but its header has {len(names)}"
+            )
+    return {line: dict(zip(names, cells, strict=True)) for line, cells in rows.items()}
 
 
 def _as_law(record: dict[str, str]) -> Law:

@@ -1,4 +1,4 @@
-"""Finds the column or sheet that a user means."""
+"""Spells names one way, and finds the column or sheet that a user means."""
 
 from __future__ import annotations
 
@@ -7,7 +7,23 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 
-from symcore.data.cells import as_text
+MOST_LISTED = 10  # names in a note
+
+
+def as_text(value: object) -> str:
+    """One spelling for what looks the same: composed accents, single spaces, and 2 for 2.0. It is
+    empty where a value is missing."""
+    if isinstance(value, bytes):
+        value = value.decode(errors="backslashreplace")
+    if isinstance(value, str):
+        return unicodedata.normalize("NFC", " ".join(value.split()))
+    text = str(value)
+    return "" if text in ("None", "nan", "NaT", "<NA>") else text.removesuffix(".0")
+
+
+def list_names(names: Sequence[str]) -> str:
+    more = f" and {len(names) - MOST_LISTED:,} more" if len(names) > MOST_LISTED else ""
+    return ", ".join(map(repr, names[:MOST_LISTED])) + more
 
 
 def _fold(name: str) -> str:

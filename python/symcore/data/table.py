@@ -15,11 +15,11 @@ from symcore import _core
 from symcore.arrays import Array
 from symcore.data.cells import Kind
 from symcore.data.formats import open_sheet
-from symcore.data.names import find_columns, find_name
-from symcore.data.sheet import Block, Dialect, Sheet
+from symcore.data.names import find_columns, find_name, list_names
+from symcore.data.sheet import Dialect, Sheet, Values
+from symcore.data.times import Timescale
 
 EXAMPLE = Path(__file__).with_name("pendulum.csv")
-MOST_LISTED = 10  # names in a note
 
 # Not n, i, t, step or day, which are often what a law depends on.
 _COUNTER = re.compile(
@@ -42,6 +42,7 @@ class Table:
     numbers: dict[str, Array]  # by part, such as "weights"
     labels: dict[str, list[str]]
     headers: dict[str, str]  # of the column that plays each part
+    times: dict[str, Timescale]  # of the columns that held times, and now hold seconds
     has_header: bool
     notes: list[str]  # what was left out or assumed
 
@@ -53,10 +54,11 @@ def read_table(
     labels: Mapping[str, str | None] | None = None,
     columns: Sequence[str] | None = None,
     dialect: Dialect | None = None,
+    timed: str | None = None,
 ) -> Table:
     """`numbers` and `labels` name the column, if any, that plays each other part. Unless they are
     named, the target is the last column of measurements left, and the inputs are the others. Rows
-    with a missing value are left out."""
+    with a missing value are left out. Only the inputs may be times, or else the `timed` part."""
     sheet = open_sheet(path, dialect)
     numeric, textual = (
         {part: find_name(name, sheet.names) for part, name in (parts or {}).items() if name}
@@ -72,8 +74,10 @@ def read_table(
     for name in outputs:
         if name in taken or outputs.count(name) > 1:
             raise ValueError(f"the target {name!r} is named for two purposes")
-        if (kind := sheet.kind(name)) is not Kind.NUMBERS:
+        if (kind := sheet.columns[name].kind) is not Kind.NUMBERS:
             raise ValueError(f"the target {name!r} holds {kind.value}; choose one with --target")
+    if timed:
+        left = [name for name in left if sheet.columns[name].kind is not Kind.TIMES]
     if columns:
         inputs = [name for name in find_columns(columns, sheet.names) if name not in outputs]
         notes: list[str] = []
@@ -88,7 +92,10 @@ def read_table(
 
     names = [*inputs, *outputs, *numeric.values()]
     whole = sheet.read(names, list(textual.values()))
-    (values, texts), gaps = _drop_gaps(whole, [*names, *textual.values()], sheet.source)
+    for name, scale in whole.times.items():
+        if name not in ([numeric[timed]] if timed else inputs):
+            raise ValueError(f"column {name!r} holds {scale.kind}, where numbers are needed")
+    values, texts, gaps = _drop_gaps(whole, [*names, *textual.values()], sheet.source)
     X, Y, others = np.split(values, [len(inputs), len(inputs) + len(outputs)], axis=1)
     return Table(
         sheet.source,
@@ -99,6 +106,7 @@ def read_table(
         dict(zip(numeric, others.T, strict=True)),
         dict(zip(textual, texts, strict=True)),
         numeric | textual,
+        whole.times,
         sheet.has_header,
         sheet.notes + notes + gaps,
     )
@@ -111,7 +119,8 @@ def _last_column(sheet: Sheet, left: list[str]) -> str:
     usable = (
         name
         for name in reversed(left)
-        if sheet.kind(name) is Kind.NOTHING or not _reason_to_leave_out(sheet, name)
+        if (kind := sheet.columns[name].kind) is Kind.NOTHING
+        or (kind is Kind.NUMBERS and not _reason_to_leave_out(sheet, name))
     )
     return next(usable, left[-1])
 
@@ -119,37 +128,37 @@ def _last_column(sheet: Sheet, left: list[str]) -> str:
 def _choose_inputs(sheet: Sheet, left: list[str]) -> tuple[list[str], list[str]]:
     """The columns of measurements, and notes on the others."""
     reasons = {name: _reason_to_leave_out(sheet, name) for name in left}
+    clocks = {id(each.date): name for name, each in sheet.columns.items() if each.date}
+    for name in left:
+        if clock := clocks.get(id(sheet.columns[name])):
+            reasons[name] = f"it is read as the date of {clock!r}"
     if all(reasons.values()):  # with no other input, row numbers are meant as one
-        reasons |= {name: None for name in left if sheet.kind(name) is Kind.NUMBERS}
+        reasons |= {name: None for name in left if sheet.columns[name].kind is Kind.NUMBERS}
     grouped = defaultdict(list)
     for name, reason in reasons.items():
         grouped[reason].append(name)
     inputs = grouped.pop(None, [])
-    notes = [f"Left out {_list(names)}: {reason}." for reason, names in grouped.items()]
-    if len(inputs) > 1 and _counts_rows(sheet.first_numbers(inputs[0])):
+    notes = [f"Left out {list_names(names)}: {reason}." for reason, names in grouped.items()]
+    is_plain = len(inputs) > 1 and sheet.columns[inputs[0]].kind is Kind.NUMBERS
+    if is_plain and _counts_rows(sheet.columns[inputs[0]].first_numbers):
         notes.append(f"Kept {inputs[0]!r}, though it counts the rows; --columns can leave it out.")
     return inputs, notes
 
 
 def _reason_to_leave_out(sheet: Sheet, name: str) -> str | None:
     """It takes both its name and its values to tell that numbers are not measurements."""
-    if (kind := sheet.kind(name)) is not Kind.NUMBERS:
-        return str(kind.value)
-    if name in sheet.unnamed:
+    column = sheet.columns[name]
+    if column.kind is not Kind.NUMBERS:
+        return None if column.kind is Kind.TIMES else str(column.kind.value)
+    if sheet.has_header and not column.header:
         reason = "no name"
-    elif name.casefold() == "date" and _are_dates(sheet.first_numbers(name)):
-        reason = "dates"
-    elif (_COUNTER.fullmatch(name) and _counts_rows(sheet.first_numbers(name))) or (
-        _IDENTIFIER.fullmatch(name) and _identifies_rows(sheet.first_numbers(name))
+    elif (_COUNTER.fullmatch(name) and _counts_rows(column.first_numbers)) or (
+        _IDENTIFIER.fullmatch(name) and _identifies_rows(column.first_numbers)
     ):
         reason = "row numbers"
     else:
         return None
     return f"{reason} (--columns can bring it back)"
-
-
-def _are_dates(values: Array) -> bool:
-    return not ((values < 1000_01_01) | (values > 9999_12_31)).any()
 
 
 def _counts_rows(values: Array) -> bool:
@@ -161,9 +170,11 @@ def _identifies_rows(values: Array) -> bool:
     return are_whole and len(set(values)) == len(values)
 
 
-def _drop_gaps(block: Block, names: list[str], source: str) -> tuple[Block, list[str]]:
+def _drop_gaps(
+    whole: Values, names: list[str], source: str
+) -> tuple[Array, list[list[str]], list[str]]:
     """The rows that have every value, moved up within their array; and a note on the others."""
-    values, texts = block
+    values, texts, _ = whole
     complete, gapped = np.ones(len(values), bool), []
     empty = (np.fromiter((not text for text in column), bool) for column in texts)
     for name, missing in zip(names, chain(map(np.isnan, values.T), empty), strict=True):
@@ -171,20 +182,15 @@ def _drop_gaps(block: Block, names: list[str], source: str) -> tuple[Block, list
             complete &= ~missing
             gapped.append(name)
     if not gapped:
-        return block, []
+        return values, texts, []
     if not (count := int(complete.sum())):
         raise ValueError(
-            f"every row of {source} has a missing value, in {_list(gapped)}; see --columns"
+            f"every row of {source} has a missing value, in {list_names(gapped)}; see --columns"
         )
     for column in values.T:
         column[:count] = column[complete]
     note = (
         f"Left out {len(values) - count:,} of {len(values):,} rows:"
-        f" missing values in {_list(gapped)}."
+        f" missing values in {list_names(gapped)}."
     )
-    return Block(values[:count], [list(compress(column, complete)) for column in texts]), [note]
-
-
-def _list(names: Sequence[str]) -> str:
-    more = f" and {len(names) - MOST_LISTED:,} more" if len(names) > MOST_LISTED else ""
-    return ", ".join(map(repr, names[:MOST_LISTED])) + more
+    return values[:count], [list(compress(column, complete)) for column in texts], [note]

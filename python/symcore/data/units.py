@@ -1,127 +1,112 @@
-"""Units as text, through pint."""
+"""The units of columns, and those that they give to a formula's constants."""
 
 from __future__ import annotations
 
-import functools
 import math
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from symcore import _core
+from symcore.data.unit_text import PURE, parse_unit, registry
 from symcore.expression import Expression
 
 Powers = Mapping[str, float]
-Rows = tuple[list[list[float]], list[float] | None]
+Row = list[float] | None
 
-LONGEST_UNIT = 100
-HEADER = re.compile(r"(.*\S)\s*\[([^][]*)\]")
-_PURE = ("", "1", "-")
+HEADER = re.compile(r"(?P<name>.*\S)(?P<space>\s*)\[(?P<unit>[^][]*)\]")
+_IN_ROUND_BRACKETS = re.compile(r"(?P<name>.*\S)(?P<space>\s*)\((?P<unit>([^()]|\([^()]*\))*)\)")
+_FUNCTION = re.compile(r"(?i:log|ln|lg)(10|2)?(?![a-z])|(sqrt|exp|sin|cos|tan)$")  # of a quantity
 _SCALE = "scale"  # the logarithm of a unit's size in SI, which adds up as a power does
 
 
 @dataclass(frozen=True)
 class Units:
-    columns: tuple[str, ...]
+    """As the user wrote them. None is a unit that is not known, and so is one like `a.u.`."""
+
+    columns: tuple[str | None, ...]
     target: str | None = None
 
-    @classmethod
-    def of(
-        cls, given: Sequence[str] | Mapping[str, str], target: str | None, names: list[str]
-    ) -> Units:
-        """A column that a mapping leaves out is a pure number."""
-        if isinstance(given, Mapping):
-            if unknown := [name for name in given if name not in names]:
-                raise ValueError(f"X_units names {unknown[0]!r}, which is not a column")
-            given = [given.get(name, "") for name in names]
-        if isinstance(given, str) or len(given) != len(names):
-            raise ValueError(f"X_units must be a list with a unit for each of {len(names)} columns")
-        units = cls(tuple(given), target)
-        units.dimensions()
-        return units
-
-    def dimensions(self) -> Rows:
-        return self._rows(lambda unit: dict(unit.dimensionality))[1]
+    def dimensions(self) -> tuple[list[Row], Row]:
+        return self._rows(lambda unit: dict(unit.dimensionality))[1:]
 
     def of_numbers(self, formula: Expression) -> list[str] | None:
-        """The units of its fitted numbers: in terms of the user's own units if that can be done."""
+        """The units of its fitted numbers: in terms of the user's own units if that can be done.
+        One that cannot be known is empty."""
         for powers in (_as_written, _in_base_units, _dimension_in_base_units):
-            axes, rows = self._rows(powers)
-            found = len(axes) <= _core.MOST_BASE_UNITS and _core.units_of_numbers(formula, *rows)
-            if isinstance(found, list):
-                return [_write(dict(zip(axes, each, strict=False))) for each in found]
+            axes, columns, target = self._rows(powers)
+            fits = len(axes) <= _core.MOST_BASE_UNITS
+            if fits and (found := _core.units_of_numbers(formula, columns, target)) is not None:
+                return [
+                    "" if math.isnan(each[0]) else _write(dict(zip(axes, each, strict=False)))
+                    for each in found
+                ]
         return None
 
-    def _rows(self, powers: Callable[[Any], Powers]) -> tuple[list[str], Rows]:
-        each = [powers(_parse(text)) for text in (*self.columns, self.target or "")]
-        axes = list(dict.fromkeys(axis for unit in each for axis in unit))
-        *columns, target = ([float(unit.get(axis, 0)) for axis in axes] for unit in each)
-        return axes, (columns, None if self.target is None else target)
+    def _rows(self, powers: Callable[[Any], Powers]) -> tuple[list[str], list[Row], Row]:
+        units = (
+            None if text is None else parse_unit(text) for text in (*self.columns, self.target)
+        )
+        each = [None if unit is None else powers(unit) for unit in units]
+        axes = list(dict.fromkeys(axis for unit in each for axis in unit or ()))
+        *columns, target = (
+            None if unit is None else [float(unit.get(axis, 0)) for axis in axes] for unit in each
+        )
+        return axes, columns, target
 
 
-def read_headers(headers: Sequence[str]) -> tuple[list[str], list[str] | None]:
-    """The names and units in headers such as `mass [kg]`. Unless every such unit can be read, and
-    the names are distinct, the headers are just names."""
-    found = [HEADER.fullmatch(header) for header in headers]
-    names = [parts[1] if parts else header for parts, header in zip(found, headers, strict=True)]
-    units = [parts[2].strip() if parts else "" for parts in found]
-    if all(unit in _PURE for unit in units) or len(set(names)) < len(names):
-        return list(headers), None
+def read_header(header: str) -> tuple[str, str | None]:
+    """The name without a unit in square brackets, and the unit if it can be read. One in round
+    brackets stays in the name, and must be plain, since `f(t)` and `mass (dry)` hold none."""
+    if parts := HEADER.fullmatch(header):
+        name, unit = parts["name"], parts["unit"].strip()
+        is_unit = is_readable(unit) and bool(parts["space"] or not unit.isdigit())  # not x[1]
+        variable = name if is_unit or parts["space"] else header
+    elif parts := _IN_ROUND_BRACKETS.fullmatch(header):
+        name, unit, variable = parts["name"], parts["unit"].strip(), header
+        are_letters = len(name + unit) == 2 and unit != "s"
+        is_call = not parts["space"] and (are_letters or _FUNCTION.match(name))
+        is_unit = not is_call and (unit == "-" or looks_like_unit(unit))
+    else:
+        return header, None
+    if unit in ("C", "F") and re.search(r"(?i:temp)|^T(?![a-z])", name):
+        unit = f"°{unit}"  # and not coulombs or farads
+    return variable, unit if is_unit and not _FUNCTION.match(name) else None
+
+
+def looks_like_unit(text: str) -> bool:
+    """A few letters are units to pint, but far more often names."""
+    return text not in (*PURE, *"abcektuLPRT") and is_readable(text)
+
+
+def is_readable(text: str) -> bool:
     try:
-        Units(tuple(units)).dimensions()
-    except ValueError:
-        return list(headers), None
-    return names, units
-
-
-def read_target(header: str) -> tuple[str, str | None]:
-    """Its name, and its unit if it has one."""
-    parts = HEADER.fullmatch(header)
-    if parts and parts[2].strip() in _PURE:
-        return parts[1], "1"
-    (name,), units = read_headers([header])
-    return name, None if units is None else units[0]
-
-
-def is_unit(text: str) -> bool:
-    try:
-        _parse(text)
+        parse_unit(text)
     except ValueError:
         return False
     return True
 
 
-@functools.cache
-def _registry() -> Any:
-    import pint
-
-    return pint.UnitRegistry()
-
-
-def _parse(text: str) -> Any:
-    if not isinstance(text, str):
-        raise ValueError(f"a unit must be text, such as 'kg*m/s^2', not {text!r}")
-    # pint would work out a tower of powers, however long that takes.
-    if len(text) > LONGEST_UNIT or re.search(r"\d[\s)]*(\*\*|\^|[⁰¹²³⁴-⁹])", text):
-        raise ValueError(f"the unit {text[:LONGEST_UNIT]!r} is too long, or has a power of a power")
-    registry = _registry()
-    try:
-        return registry.parse_units("" if text.strip() in _PURE else text)
-    except Exception as error:  # pint's tokenizer raises many kinds
-        raise ValueError(f"cannot read the unit {text!r}; write it like 'kg*m/s^2'") from error
+def spell_out(text: str | None) -> str:
+    """In whole words, so that the user can see what was understood."""
+    unit = None if text is None else parse_unit(text)
+    if unit is None:
+        return "unknown"
+    words = _write({name.removeprefix("delta_"): power for name, power in (1 * unit).unit_items()})
+    return "a pure number" if words == "1" else words
 
 
 def _as_written(unit: Any) -> Powers:
-    return {_registry().get_symbol(name): power for name, power in (1 * unit).unit_items()}
+    return {registry().get_symbol(name): power for name, power in (1 * unit).unit_items()}
 
 
 def _dimension_in_base_units(unit: Any) -> Powers:
-    return _as_written(_registry().get_base_units(unit, check_nonmult=False)[1])
+    return _as_written(registry().get_base_units(unit, check_nonmult=False)[1])
 
 
 def _in_base_units(unit: Any) -> Powers:
-    size = _registry().get_base_units(unit, check_nonmult=False)[0]
+    size = registry().get_base_units(unit, check_nonmult=False)[0]
     return {**_dimension_in_base_units(unit), _SCALE: math.log(size)}
 
 

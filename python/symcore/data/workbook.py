@@ -1,98 +1,94 @@
-"""Excel workbooks."""
+"""A sheet of an xlsx, xls or ods workbook, as a spreadsheet shows it."""
 
 from __future__ import annotations
 
-import functools
-import zipfile
 import zlib
-from collections.abc import Iterator
-from typing import BinaryIO
+from collections.abc import Callable
+from datetime import timedelta
+from decimal import Decimal
+from typing import IO, Any
+from xml.etree.ElementTree import ParseError
+from zipfile import BadZipFile
 
-from python_calamine import (
-    CalamineError,
-    CalamineSheet,
-    CalamineWorkbook,
-    SheetTypeEnum,
-    SheetVisibleEnum,
-)
+import numpy as np
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from symcore.data.cells import Cell, is_number
-from symcore.data.grid import Grid
-from symcore.data.names import find_name
-from symcore.data.rows import FOOTER_ROWS, SAMPLE_CELLS, Row, take_sample
-from symcore.data.sheet import SAMPLE_ROWS, Block, Dialect
-from symcore.data.workbook_limits import require_modest
+from symcore.data.cells import Cell, is_value
+from symcore.data.looks import Looks, survey
+from symcore.data.names import find_name, list_names
+from symcore.data.page import OUTLINE, SAMPLE_CELLS, Page, Rows, outline
+from symcore.data.sheet import SAMPLE_ROWS, Column
 
 
-class Worksheet(Grid):
-    def __init__(self, file: BinaryIO, source: str, dialect: Dialect, keeps_empty: bool) -> None:
+class Worksheet(Page):
+    def __init__(self, file: IO[bytes], source: str, wanted: str | None) -> None:
+        self.source, self.notes = source, list[str]()
         try:
-            with zipfile.ZipFile(file) as archive:
-                if "xl/workbook.xml" not in archive.namelist():
-                    raise ValueError(f"{source} is an archive, but not a workbook; save it as xlsx")
-                require_modest(archive, source)
+            looks = survey(file, source)
             file.seek(0)
             with CalamineWorkbook.from_filelike(file) as book:
-                sheet, notes = _choose_sheet(book, source, dialect.sheet)
-        except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
-            raise ValueError(f"cannot read {source} as an xlsx workbook: {error}") from None
-        self.cells = sheet.to_python()
-        self.first_line = 1 + (sheet.start or (0, 0))[0]
-        lines = range(self.first_line, self.first_line + len(self.cells))
-        sample = take_sample(self._rows(lines), source)
-        last_rows = list(self._rows(lines[-FOOTER_ROWS:]))
-        super().__init__(source, sample, last_rows, dialect, keeps_empty)
-        self.notes[:0] = notes
+                sheet = self._choose(book, wanted)
+        except (CalamineError, ParseError, KeyError, RuntimeError, BadZipFile, zlib.error) as error:
+            raise ValueError(f"cannot read {source} as a workbook: {error}") from None
+        rows = sheet.to_python(skip_empty_area=False) or [[""]]
+        grid = np.array([list(map(_as_cell, row)) for row in rows], object)
+        self._show(grid, looks.get(sheet.name, Looks()))
+        self.outlines = np.fromiter(map(outline, self.grid.tolist()), np.uint64).view(OUTLINE)
 
-    def _rows(self, lines: range) -> Iterator[Row]:
-        for line in lines:
-            yield Row(line, list(map(_as_cell, self.cells[line - self.first_line])))
+    def cells(self, row: int) -> list[Cell]:
+        return list(self.grid[row])
 
-    def blocks(self, numbers: list[int], labels: list[int]) -> Iterator[Block]:
-        for start in range(0, len(self.lines), SAMPLE_ROWS):
-            yield self.convert(self._rows(self.lines[start : start + SAMPLE_ROWS]), numbers, labels)
+    def load(
+        self, rows: Rows, width: int, numbers: list[Column], texts: list[Column]
+    ) -> Callable[[int], Any]:
+        return lambda position: self.grid[rows, position]
+
+    def _choose(self, book: CalamineWorkbook, wanted: str | None) -> Any:
+        """The one that is named, or else the only visible one that holds a table."""
+        sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+        names = [each.name for each in sheets if each.visible == SheetVisibleEnum.Visible]
+        if wanted is not None:
+            names = [find_name(wanted, [each.name for each in sheets], "sheet")]
+        if not names:
+            raise ValueError(f"{self.source} has no visible sheet; name one with --sheet")
+        merits = {}
+        for name in names:
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+            top = sheet.to_python(nrows=min(SAMPLE_ROWS, SAMPLE_CELLS // max(sheet.width, 1) + 2))
+            is_table = sum(sum(is_value(_as_cell(cell)) for cell in row) > 1 for row in top) > 1
+            merits[name] = is_table, sheet.height
+            if merits[name] == max(merits.values()):
+                chosen = sheet
+        if len(tables := [name for name in names if merits[name][0]]) > 1:
+            raise ValueError(
+                f"{self.source} has tables on the sheets {list_names(tables)}; choose one with"
+                " --sheet"
+            )
+        empty = sum(not height for _, height in merits.values())
+        if wanted is None and len(sheets) - empty > 1:
+            self.notes.append(f"Read the sheet {chosen.name!r}; --sheet chooses another.")
+        return chosen
+
+    def _show(self, grid: Any, looks: Looks) -> None:
+        for area in looks.percentages:
+            grid[area] = np.frompyfunc(_as_percentage, 1, 1)(grid[area])
+        for area in looks.merged:
+            grid[area] = grid[area][:1, :1]
+        shown = [np.ones(size, bool) for size in grid.shape]
+        for axis, noun in enumerate(("rows", "columns")):
+            for stretch in looks.hidden[axis]:
+                shown[axis][stretch] = False
+            if count := (grid.compress(~shown[axis], axis) != "").any(axis=1 - axis).sum():
+                self.notes.append(f"Left out {count:,} of the sheet's {noun}: they are hidden.")
+        self.grid, self.lines = grid[np.ix_(*shown)], 1 + np.flatnonzero(shown[0])
 
 
 def _as_cell(value: object) -> Cell:
     """Dates, times and truth values become the text that a CSV file would have."""
-    return value if type(value) is float else str(value)
+    if isinstance(value, timedelta):
+        return f"{value.days} days {value % timedelta(days=1)}"
+    return float(value) if type(value) is float or type(value) is int else str(value)
 
 
-def _choose_sheet(
-    book: CalamineWorkbook, source: str, wanted: str | None
-) -> tuple[CalamineSheet, list[str]]:
-    """The one that is named, or else the only visible one that holds a table; and any note."""
-    names = [each.name for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
-    hidden = [
-        each.name for each in book.sheets_metadata if each.visible != SheetVisibleEnum.Visible
-    ]
-    load = functools.partial(book.get_sheet_by_name, load_merged_cells=False)
-    if wanted is not None and names:
-        return load(find_name(wanted, names, "sheet")), []
-    tables: list[str] = []
-    chosen, filled = None, 0
-    for name in names:
-        if name in hidden:
-            continue
-        sheet = load(name)
-        filled += sheet.start is not None
-        if _holds_table(sheet):
-            chosen = sheet
-            tables.append(name)
-        elif chosen is None or (not tables and sheet.height > chosen.height):
-            chosen = sheet
-    if len(tables) > 1:
-        raise ValueError(
-            f"{source} has tables on the sheets {', '.join(map(repr, tables))};"
-            " choose one with --sheet"
-        )
-    if chosen is None:
-        raise ValueError(f"{source} has no visible sheet; name one with --sheet")
-    note = f"Read the sheet {chosen.name!r}; --sheet chooses another."
-    return chosen, [note] if filled > 1 or hidden else []
-
-
-def _holds_table(sheet: CalamineSheet) -> bool:
-    """Whether several rows have several numbers."""
-    rows = sheet.to_python(nrows=min(SAMPLE_ROWS, SAMPLE_CELLS // max(sheet.width, 1) + 2))
-    return sum(sum(is_number(_as_cell(value)) for value in row) > 1 for row in rows) > 1
+def _as_percentage(cell: Cell) -> Cell:
+    return cell if isinstance(cell, str) else f"{Decimal(repr(cell)).scaleb(2):f}%"

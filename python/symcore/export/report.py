@@ -39,7 +39,7 @@ constants are known if it is the law.</footer>
 
 def summary(model: Model, chosen: Sequence[Equation]) -> str:
     each = zip(model.fronts, chosen, model.labels.targets, strict=True)
-    body = "".join(_headline(*parts) + _constants(parts[1]) for parts in each)
+    body = "".join(_headline(*parts) + _times(model) + _constants(parts[1]) for parts in each)
     # A notebook would otherwise typeset whatever stands between two dollar signs in the names.
     return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
 
@@ -50,6 +50,7 @@ def write_report(
     sections = [
         f"<section><h1>The formula for {as_html(name)}</h1>"
         + _headline(front, equation, name)
+        + _times(model)
         + _constants(equation)
         + _figures(front, equation, data, name)
         + _alternatives(front)
@@ -90,6 +91,10 @@ def _headline(front: Front, equation: Equation, target: str) -> str:
         f"<p><code>{as_html(equation.estimates.format())}</code></p>"
         f"<p>{'; '.join(facts)}.</p>{warnings}"
     )
+
+
+def _times(model: Model) -> str:
+    return "".join(f"<p>{as_html(each)}</p>" for each in model.labels.describe_times())
 
 
 def _constants(equation: Equation) -> str:

@@ -10,9 +10,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from symcore.arrays import Array, column_names, match_column
+from symcore.arrays import Array
+from symcore.data.frames import read_inputs
 from symcore.export.walk import NOT_IN_NUMPY, NUMPY_NAMES, compute, numpy_operator
 from symcore.expression import Expression
+from symcore.model import Labels
 
 _INFIX = {"add": ("+", 1), "sub": ("-", 1), "mul": ("*", 2), "div": ("/", 2)}
 _SIGN, _ATOM = 2, 3
@@ -76,38 +78,38 @@ LANGUAGES = {
 }
 
 
-def to_source(formulas: Sequence[Expression], targets: Sequence[str], language: str) -> str:
+def to_source(formulas: Sequence[Expression], labels: Labels, language: str) -> str:
     """The function is `formula`, or for several targets `formula_0`, `formula_1`, ... The user's
     names stand in comments alone."""
     style = LANGUAGES[language]
     functions = [
         style.function.format(
-            target=_quoted(target),
+            target=_quoted(target) + (f", where t is {labels.clock}" if labels.clock else ""),
             legend="\n".join(
                 f"{style.comment}   x[{k}]: {_quoted(name)}"
+                + (f", {labels.times[name]}" if name in labels.times else "")
                 for k, name in enumerate(formula.variables)
             ),
             name="formula" if len(formulas) == 1 else f"formula_{number}",
             **_write(formula, style),
         )
-        for number, (formula, target) in enumerate(zip(formulas, targets, strict=True))
+        for number, (formula, target) in enumerate(zip(formulas, labels.targets, strict=True))
     ]
     return (style.preamble + "".join(functions)).rstrip() + "\n"
 
 
-def to_numpy(formula: Expression, headers: Sequence[str] | None) -> Callable[[Any], Array]:
+def to_numpy(formula: Expression, labels: Labels) -> Callable[[Any], Array]:
     from scipy import special
+
+    names = formula.variables  # which end with any constants that vary by group
+    headers = labels.headers and [*labels.headers, *names[len(labels.headers) :]]
 
     def operation(kind: str, *parts: Any) -> Any:
         return (getattr(special, kind) if kind in NOT_IN_NUMPY else numpy_operator(kind))(*parts)
 
     def function(X: Any) -> Array:
         """The formula on each row of X, computed by NumPy."""
-        if headers is not None and (given := column_names(X)) is not None:
-            names = formula.variables
-            each = zip([*headers, *names[len(headers) :]], names, strict=True)
-            X = X[[match_column(header, name, given, "X") for header, name in each]]
-        columns = np.asarray(X, dtype=float).T
+        columns = read_inputs(X, names, headers, labels.times).T
         if len(columns) != len(formula.variables):
             raise ValueError(f"X must have a column for each of {formula.variables}")
         with np.errstate(all="ignore"):

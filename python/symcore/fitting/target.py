@@ -208,7 +208,7 @@ def _hold_out(data: Dataset, options: Options, seed: int) -> tuple[Dataset, Data
 
 def _read_guess(text: str, data: Dataset, options: Options) -> Expression:
     """A name that is not a column is a number to fit, and starts at 1."""
-    formula, holes = read_written(text, data.names, options, "guess")
+    formula, holes = read_written(text, data, options, "guess")
     if holes:
         raise ValueError(f"a guess has an unknown function, {next(iter(holes))!r}")
     ones = dict.fromkeys(formula.variables[len(data.names) :], 1.0)

@@ -77,9 +77,7 @@ class Template:
         options = rounds.options
         self._rounds, self._names = rounds, data.names
         self._loss = Loss.named(options.loss, data.y)
-        self._body, self._holes = read_written(
-            str(options.template), data.names, options, "template"
-        )
+        self._body, self._holes = read_written(str(options.template), data, options, "template")
         names = [
             name for name in self._body.variables[len(data.names) :] if name not in self._holes
         ]

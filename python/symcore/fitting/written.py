@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import reprlib
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from symcore import _core
+from symcore.arrays import Dataset
 from symcore.data.names import find_matches
+from symcore.data.unit_text import parse_unit
+from symcore.data.units import read_header
 from symcore.export.names import GREEK
 from symcore.expression import Expression
 from symcore.options import Options
@@ -26,15 +28,15 @@ class Written(NamedTuple):
     holes: dict[str, list[Expression]]  # the arguments of each unknown function
 
 
-def read_written(text: str, columns: Sequence[str], options: Options, noun: str) -> Written:
+def read_written(text: str, data: Dataset, options: Options, noun: str) -> Written:
     """A name is a column's as it is in `--target`, where `t` finds `t (s)`."""
-    quoted = reprlib.Repr()
+    columns, quoted = data.names, reprlib.Repr()
     quoted.maxstring = LONGEST_QUOTE
     try:
         first = Written(*_core.parse_template(text, columns, options.definitions()))
         for name in first.holes:
             _refuse_slip(name)
-        spellings = _spell_columns(first, columns, list(options.constants or ()))
+        spellings = _spell_columns(first, data, list(options.constants or ()))
         body, holes = _core.parse_template(text, spellings, options.definitions())
         if not _used_columns(Written(body, holes), len(columns)):
             raise ValueError(f"it uses none of the columns, which are {reprlib.repr([*columns])}")
@@ -52,20 +54,35 @@ def _used_columns(written: Written, count: int) -> set[int]:
     return {column for part in parts for column in part._columns() if column < count}
 
 
-def _spell_columns(written: Written, columns: Sequence[str], constants: list[str]) -> list[str]:
+def _spell_columns(written: Written, data: Dataset, constants: list[str]) -> list[str]:
     """The formula's name for each column. One that it names exactly has no second name, and a
     single letter keeps its case: beside a column `t`, the period `T` is a constant."""
+    columns = data.names
     spellings, used = list(columns), _used_columns(written, len(columns))
     names = written.body.variables[len(columns) :]
     for name in (name for name in names if name not in (*constants, *written.holes)):
         unnamed = [each for k, each in enumerate(columns) if k not in used]
         found = [each for each in find_matches(name, unnamed) if len(name) > 1 or name in each[:1]]
+        found = found or _find_by_header(name, data)
         if len(found) > 1:
             raise ValueError(f"{name!r} may mean {found[0]!r} or {found[1]!r}; give the whole name")
+        if found and found[0] not in unnamed:
+            raise ValueError(f"it has a second name, {name!r}, for the column {found[0]!r}")
         if found:
             used.add(columns.index(found[0]))
             spellings[columns.index(found[0])] = name
     return spellings
+
+
+def _find_by_header(header: str, data: Dataset) -> list[str]:
+    """The variable `t` came from the header `t [s]`, and is not `t [ms]`."""
+    name, unit = read_header(header)
+    if name == header or name not in data.names or data.units is None:
+        return []
+    own = data.units.columns[data.names.index(name)]
+    if unit and own and parse_unit(unit) != parse_unit(own):
+        raise ValueError(f"it has {header!r}, but the column {name!r} is in {own}")
+    return [name]
 
 
 def _refuse_slip(name: str) -> None:
