@@ -114,7 +114,7 @@ def test_constants_are_tied_bounded_or_fixed_as_asked(X):
     y = 2 * X[:, 0] + 2 * X[:, 1] + 5 * X[:, 2] + 1.5
     constants = {"b": (0, 4), "c": {"fixed": 1}, "a": 3}
     model = quick(template="a*x0 + a*x1 + b*x2 + c + 0.5", constants=constants).fit(X, y)
-    (a,), *_ = np.linalg.lstsq(X[:, :1] + X[:, 1:2], y - 4 * X[:, 2] - 1.5)
+    (a,), *_ = np.linalg.lstsq(X[:, :1] + X[:, 1:2], y - 4 * X[:, 2] - 1.5, rcond=None)
     assert model.parameters_.value.to_dict() == pytest.approx({"a": a, "b": 4}, rel=1e-6)
 
 
