@@ -224,6 +224,13 @@ def test_predict_needs_only_the_columns_in_use_and_prints_no_escapes(tmp_path, X
     assert result.stdout == "y\\x1b[2J\n9.0\n16.0\n"
 
 
+def test_predict_spells_out_a_name_that_the_terminal_cannot_show(tmp_path, X):
+    file = write(tmp_path / "data.csv", a=X[:, 0], höhe=X[:, 0] ** 2)
+    fit_json(file, "--save", tmp_path / "law.json")
+    result = CliRunner(charset="ascii").invoke(app, ["predict", f"{tmp_path}/law.json", str(file)])
+    assert result.stdout.startswith("h\\xf6he\n")
+
+
 def test_the_options_for_a_file_reach_its_reader(tmp_path):
     rows = "".join(f"01/{k:02}/2024,{k},{-1 if k == 3 else 2 * k}\n" for k in range(1, 13))
     (tmp_path / "data.csv").write_text("when,größe,y\n" + rows, "cp1252")

@@ -196,6 +196,7 @@ def test_a_row_of_units_joins_the_names(read, top):
     [
         (["\u22121.5", "2e\u22123"], {}, [-1.5, 0.002]),
         (["\uff11\uff0e\uff15", "+2"], {}, [1.5, 2]),
+        (["1.5-", "2"], {}, [-1.5, 2]),
         (["1,234.5", "9,378"], {}, [1234.5, 9378]),
         (["1.070.400", "9.378"], {}, [1070400, 9378]),
         (["1\u00a0234,5", "12 345"], {}, [1234.5, 12345]),
@@ -286,6 +287,17 @@ def test_a_long_file_is_read_by_the_same_rules_to_its_end(read):
     for last, cause in [("oops,1,,", "'oops'"), ("1,2,,4", "4 values"), ('"1,234",1,,', "'1,234'")]:
         with pytest.raises(ValueError, match=f"line {LONG + 3} .*has {cause}"):
             read(f"{text}\n{last}\n")
+
+
+@pytest.mark.parametrize("delimiter", ",\t ")
+def test_far_down_a_long_file_a_line_is_still_told_from_a_row(read, delimiter):
+    lines = ["tag,a,y", *(f"{k * 7919:x},{k},{-k}" for k in range(LONG))]
+    lines[5000:5000] = ["tag,a,y", "", "---"]
+    lines.insert(7000, "#x,1,2,3")
+    table = read("\n".join(lines).replace(",", delimiter), columns=["a"])
+    assert values(table) == [[k, -k] for k in range(LONG)]
+    with pytest.raises(ValueError, match=f"line {LONG + 6} has '2nd'"):
+        read("\n".join([*lines, "x,1,2nd"]).replace(",", delimiter), columns=["a"])
 
 
 CELLS = ["1", "-2.5", "2,5", "1e3", " 7 ", '"8"', ' "9"', "nan", "NA", "", "1_0", "inf", "True"]

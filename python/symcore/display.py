@@ -76,9 +76,14 @@ def show_text(text: str) -> None:
     Console().out(text, highlight=False)
 
 
-def show_model(model: Model, heading: str | None = None) -> None:
+def spell_out_unencodable() -> None:
+    """A name that standard output's encoding lacks is then no error."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def show_model(model: Model, heading: str | None = None) -> None:
+    spell_out_unencodable()
     console = Console()
     if heading is not None:
         console.print(plain(f"{heading}:", "bold"), soft_wrap=True)

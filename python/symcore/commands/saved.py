@@ -218,6 +218,7 @@ def _predictions(
 def _print_csv(columns: Mapping[str, Array]) -> None:
     """A name has its control characters spelled out, and an apostrophe if a spreadsheet would run
     it as a formula."""
+    display.spell_out_unencodable()
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(
         "'" * name.startswith(("=", "+", "-", "@")) + printable(name) for name in columns

@@ -63,6 +63,8 @@ class Notation:
         if not cell.isascii() and any(sign.isnumeric() != sign.isdecimal() for sign in cell):
             return None  # 10² has just become 102
         text = re.sub(" ?%$", "" if self.in_percent else "e-2", text.translate(_SPELLINGS))
+        if text.endswith("-"):
+            text = "-" + text[:-1]
         if _THOUSANDS[self.mark, self.grouped].fullmatch(text):
             text = re.sub(rf"[^-+\d{self.mark}]", "", text)
         return self._read_plain(text)

@@ -7,12 +7,11 @@ import functools
 import io
 import re
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, filterfalse, pairwise
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from symcore.data.cells import is_value
 from symcore.data.page import LONE_NUMBER, MOST_CELLS, OUTLINE, SPACE, Page, Rows, outline
@@ -21,13 +20,13 @@ from symcore.data.times import is_time
 
 DELIMITERS = ("\t", ";", "|", ",", SPACE)  # a later one may be in a cell that an earlier one ends
 TRIAL_LINES = 200
+SPLIT_LINES = 1000  # at the top, each of which is outlined on its own
 LONGEST_LINE = 1_000_000
 MOST_LINES_ABOVE = 100_000  # a table's first row
 CHUNK_BYTES = 1 << 18
 
-_ONES = bytes.maketrans(b"0123456789", b"1" * 10)
 _OPEN = outline([""] * MOST_CELLS)  # stands for a line that ends inside quotation marks
-_NO_TABLE = re.compile(rb"(?:[ \t]*+(?:#[ #].*+)?\n){%d}+" % (MOST_LINES_ABOVE + 1))
+_NO_TABLE = re.compile(rb"(?:[^\d\n#]*+(?:#[ #].*+)?\n){%d}+" % (MOST_LINES_ABOVE + 1))
 
 
 def decode(content: bytes, encoding: str, source: str) -> bytes:
@@ -65,7 +64,7 @@ class TextPage(Page):
         self.delimiter = delimiter or max(DELIMITERS, key=self._merit)
         cuts = [0, *(each[-1] for each in ends if len(each))]
         chunks = (content[start:end] for start, end in pairwise(cuts))
-        self.outlines = _outline(chunks, self.delimiter)
+        self.outlines = np.fromiter(self._outline_lines(chunks), np.uint64).view(OUTLINE)
         self._join_quoted_lines()
 
     def cells(self, row: int) -> list[str]:
@@ -112,11 +111,24 @@ class TextPage(Page):
         """A good delimiter gives many rows of one length, with several values and few words."""
         rows = np.unique(np.linspace(0, len(self.lines) - 1, TRIAL_LINES, dtype=int))
         lines = filterfalse(is_time, map(self.text, rows))  # a date and its time are one cell
-        own = _outline((line.encode() + b"\n" for line in lines), delimiter)
+        own = np.array([_outline(line, delimiter) for line in lines], np.uint64).view(OUTLINE)
         own = own[(own["length"] > 1) & (own["values"] > 0) & ~own["comment"]]
         has_several = own["values"] > 1  # unlike settings, which count only if no row has
         weights = (has_several if has_several.any() else LONE_NUMBER) / (1 + own["words"])
         return float(np.bincount(own["length"], weights, minlength=1).max())
+
+    def _outline_lines(self, chunks: Iterable[bytes]) -> Iterator[int]:
+        """Past the top of the file, a line with the skeleton of a row of data shares its outline,
+        and is not split. If it is no such row, its cells are reported when they are read."""
+        shared: dict[bytes, int] = {}
+        skeletons = chain.from_iterable(_skeletons(chunk, self.delimiter) for chunk in chunks)
+        for row, skeleton in enumerate(skeletons):
+            if (code := shared.get(skeleton)) is None:
+                code = _outline(self.text(row), self.delimiter)
+                own = np.array(code, np.uint64).view(OUTLINE)
+                if row >= SPLIT_LINES and own["values"] and not own["marked"]:
+                    shared[skeleton] = code
+            yield code
 
     def _join_quoted_lines(self) -> None:
         """A cell in quotation marks may hold line breaks. Its lines then become one row."""
@@ -146,17 +158,26 @@ def _split(lines: Iterable[str], delimiter: str, strict: bool = False) -> Any:
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 
-def _outline(chunks: Iterable[bytes], delimiter: str) -> NDArray[np.void]:
-    """Of each line. Lines that differ only in their digits have one outline, so few are split."""
+@functools.lru_cache(1 << 10)
+def _outline(line: str, delimiter: str) -> int:
+    try:
+        cells = next(_split([line + "\n"], delimiter)) if line.strip(" ") else []
+    except csv.Error:
+        return _OPEN
+    is_open = cells and cells[-1].endswith("\n") and not line.lstrip().startswith("#")
+    return _OPEN if is_open else outline(cells)
 
-    @functools.lru_cache(1 << 16)
-    def of_line(line: bytes) -> int:
-        try:
-            cells = next(_split([line.decode()], delimiter)) if line.strip(b" \n") else []
-        except csv.Error:
-            return _OPEN
-        is_open = cells and cells[-1].endswith("\n") and not line.lstrip().startswith(b"#")
-        return _OPEN if is_open else outline(cells)
 
-    lines = chain.from_iterable(io.BytesIO(chunk.translate(_ONES)) for chunk in chunks)
-    return np.fromiter(map(of_line, lines), np.uint64).view(OUTLINE)
+def _skeletons(text: bytes, delimiter: str) -> list[bytes]:
+    """Of each line: its delimiters, its quotation marks, and the class of each character that
+    follows one. So `-2.5,,"wet"` is `1,,"a"`."""
+    marks = '\n"' + (" \t" if delimiter == SPACE else delimiter)
+    classes = bytearray(b"a" * 256)
+    for code in b"0123456789+-.":
+        classes[code] = ord("1")
+    for code in f"#{marks}".encode():
+        classes[code] = code
+    spaces = bytes(code for code in b" \t" if chr(code) not in marks)
+    codes = np.frombuffer(text.translate(classes, spaces), np.uint8)
+    is_mark = (codes != ord("a")) & (codes != ord("1"))
+    return codes[is_mark | np.roll(is_mark, 1)].tobytes().split(b"\n")[:-1]
