@@ -356,6 +356,7 @@ BAD_FILES = {
     "20,001 columns; the limit": "1," * 20_000 + "1\n",
     "line 2 .* the limit is 1,000,000 bytes": "a,y\n" + "1" * 1_000_001,
     "no table within the limit of 100,000 lines": "\n" * 100_001,
+    "no table within the limit": "some words\n" * 100_001 + BODY,
     "line 2 .* the limit is 131,072 characters": "a,y\n1," + "x" * 200_000,
     "the limit is 10,000,000 cells": workbook(data=[[1], *[[]] * 999, {"XFD": 2}]),
 }

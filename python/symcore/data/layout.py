@@ -46,8 +46,8 @@ class Layout:
             main = next((run for run in runs if run.size >= WORDY_ROW), runs[0])
         else:
             main = max(runs, key=lambda run: run.size)
-        require_width(main.length, page.source)
         usual = main.rows[page.outlines["length"][main.rows] == main.length]
+        require_width(len(page.cells(usual[0])), page.source)
         has_several = page.outlines["values"][usual] > 1  # unlike a setting
         self.shape = Shape(page, usual[has_several] if has_several.any() else usual)
         if self._pass_over_text(main.rows):

@@ -26,7 +26,7 @@ MOST_LINES_ABOVE = 100_000  # a table's first row
 CHUNK_BYTES = 1 << 18
 
 _OPEN = outline([""] * MOST_CELLS)  # stands for a line that ends inside quotation marks
-_NO_TABLE = re.compile(rb"(?:[^\d\n#]*+(?:#[ #].*+)?\n){%d}+" % (MOST_LINES_ABOVE + 1))
+_NO_TABLE = re.compile(rb"(?:[ \t]*+(?:#[ #].*+)?\n){%d}+" % (MOST_LINES_ABOVE + 1))
 
 
 def decode(content: bytes, encoding: str, source: str) -> bytes:
@@ -49,11 +49,9 @@ class TextPage(Page):
     delimiter: str
 
     def __init__(self, content: bytes, source: str, delimiter: str | None = None) -> None:
-        if _NO_TABLE.match(content):
-            raise ValueError(
-                f"{source} has no table within the limit of {MOST_LINES_ABOVE:,} lines"
-            )
         self.content, self.source = content, source
+        if _NO_TABLE.match(content):  # before the place of each line is stored
+            raise self._no_table()
         codes, starts = np.frombuffer(content, np.uint8), range(0, len(content), CHUNK_BYTES)
         ends = [k + 1 + np.flatnonzero(codes[k : k + CHUNK_BYTES] == ord("\n")) for k in starts]
         self.offsets = np.concatenate([[0], *ends])  # of each row in the content, and of its end
@@ -121,14 +119,23 @@ class TextPage(Page):
         """Past the top of the file, a line with the skeleton of a row of data shares its outline,
         and is not split. If it is no such row, its cells are reported when they are read."""
         shared: dict[bytes, int] = {}
+        has_values = False
         skeletons = chain.from_iterable(_skeletons(chunk, self.delimiter) for chunk in chunks)
         for row, skeleton in enumerate(skeletons):
             if (code := shared.get(skeleton)) is None:
                 code = _outline(self.text(row), self.delimiter)
                 own = np.array(code, np.uint64).view(OUTLINE)
+                has_values = has_values or bool(own["values"])
+                if row >= MOST_LINES_ABOVE and not has_values:
+                    raise self._no_table()
                 if row >= SPLIT_LINES and own["values"] and not own["marked"]:
                     shared[skeleton] = code
             yield code
+
+    def _no_table(self) -> ValueError:
+        return ValueError(
+            f"{self.source} has no table within the limit of {MOST_LINES_ABOVE:,} lines"
+        )
 
     def _join_quoted_lines(self) -> None:
         """A cell in quotation marks may hold line breaks. Its lines then become one row."""
@@ -180,4 +187,4 @@ def _skeletons(text: bytes, delimiter: str) -> list[bytes]:
     spaces = bytes(code for code in b" \t" if chr(code) not in marks)
     codes = np.frombuffer(text.translate(classes, spaces), np.uint8)
     is_mark = (codes != ord("a")) & (codes != ord("1"))
-    return codes[is_mark | np.roll(is_mark, 1)].tobytes().split(b"\n")[:-1]
+    return bytes(codes[is_mark | np.roll(is_mark, 1)]).split(b"\n")[:-1]
