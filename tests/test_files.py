@@ -103,6 +103,7 @@ SAVED_FORMS = {
     "a title over spaces": "My first run\n" + CLEAN.replace(",", " "),
     "groups over the names": f"Inputs,,Result\n{CLEAN}",
     "Excel's sep line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "a stray quotation mark below": f'{CLEAN}"',
     "a code fence": f"```csv\n{CLEAN}```\n",
     "savetxt's header": f"# {CLEAN}",
     "savetxt's header over spaces": "# from the lab\n# " + CLEAN.replace(",", " "),

@@ -65,6 +65,10 @@ def test_a_date_may_be_a_number_or_stand_beside_its_clock_time(path):
     assert (table.inputs, table.X[1]) == (["time"], 26 * 3600)
 
 
+def test_the_first_date_may_be_missing(path):
+    assert np.diff(read_table(write(path, ["", "13/01/24", "14/01/24"])).X[:, 0]) == [86_400]
+
+
 def test_an_order_of_day_and_month_that_is_not_proven_must_be_given(path):
     write(path, ["01/02/2024", "01/03/2024"])
     with pytest.raises(ValueError, match=r"line 2 .* 2024-02-01 with --dates dmy, and 2024-01-02"):

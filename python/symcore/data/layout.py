@@ -188,7 +188,7 @@ class Layout:
         }.items():
             if len(rows):
                 count = f"{len(rows):,} line{'s' * (len(rows) > 1)}"
-                first = quote(next(filter(as_text, self.page.cells(rows[0]))))
+                first = quote(next(filter(as_text, self.page.cells(rows[0])), ""))
                 yield f"Skipped {count} {where}, from {first} on line {lines[rows[0]]}."
         if self.shape.beside:
             yield "Skipped the settings beside the table."

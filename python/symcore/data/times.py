@@ -195,13 +195,13 @@ def _read_dates(
         # Nearly any date can be read with its year first, but then the column spans decades.
         is_likely = order != "ymd" or _span(readings[order]) < _span(dates)
         differs = is_date & (readings[order] != dates) & is_likely
-        row = differs.argmax()
-        _refuse(
-            differs,
-            locate,
-            f"it is {dates[row]:%Y-%m-%d} with --dates {best}, and {readings[order][row]:%Y-%m-%d}"
-            f" with --dates {order}; give one of them, or write the year first",
-        )
+        if differs.any():
+            row = int(differs.argmax())
+            raise ValueError(
+                f"{locate(row)}: it is {dates[row]:%Y-%m-%d} with --dates {best}, and"
+                f" {readings[order][row]:%Y-%m-%d} with --dates {order}; give one of them, or write"
+                " the year first"
+            )
     is_proven = in_doubt and not any(readings[order].equals(dates) for order in rivals)
     return dates if zoned.any() else dates.dt.tz_localize(None), best if is_proven else None
 
