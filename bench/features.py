@@ -47,7 +47,12 @@ def list_features(rows, folder):
         **{name: fit(options) for name, options in OPTIONS.items()},
         "y_err": fit(y_err=0.05),
         "units": fit(X_units=["m", "s", "s"], y_units="m"),
-        "groups": fit(groups=np.arange(rows) % 4),
+        **{
+            f"{count} groups": fit(
+                target=y * (1 + np.arange(rows) % count / count), groups=np.arange(rows) % count
+            )
+            for count in (10, 100)
+        },
         "two targets": fit(half, np.column_stack([y, y * X[:, 1]])),
         "dynamics": lambda: fit_dynamics(t, swing, **BUDGET | half),
         "warm_start": lambda: fitted.fit(X, y),

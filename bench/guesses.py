@@ -9,7 +9,7 @@ from itertools import count, islice
 import numpy as np
 
 from symcore import Settings, _core
-from symcore.arrays import as_dataset
+from symcore.data.arrays import as_dataset
 from symcore.neural.guide import Guide
 
 SEED = 2**62

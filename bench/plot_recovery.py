@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from symcore.plots import as_svg, new_figure
+from symcore.export.plots import as_svg, new_figure
 
 DOCS = Path(__file__).parents[1] / "docs"
 

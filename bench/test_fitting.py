@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 
 from symcore import Expression, evaluate
-from symcore.arrays import as_dataset
+from symcore.data.arrays import as_dataset
 from symcore.options import Options
-from symcore.search import Search
+from symcore.search.budget import Budget
+from symcore.search.driver import Search
+from symcore.search.task import Task
 
 # Each law, and a child that has its shape but wrong numbers.
 CASES = {
@@ -20,7 +22,7 @@ CASES = {
 def test_fit(benchmark, case):
     X = np.random.default_rng(0).uniform(1, 2, (1000, 4))
     law, child = (Expression.parse(text, ["x0", "x1", "x2", "x3"]) for text in CASES[case])
-    engine = Search(as_dataset(X, evaluate([law], X)[0]), Options(random_state=0)).engine
+    engine = Search(Task(as_dataset(X, evaluate([law], X)[0]), Options()), Budget(), 0).engine
 
     benchmark.group = "fits"
     assert benchmark(engine.screen, child, 100) < 1e-6

@@ -9,9 +9,11 @@ from distributed import Client
 from runs import make_table
 
 from symcore import Settings
-from symcore.arrays import as_dataset
+from symcore.data.arrays import as_dataset
 from symcore.options import Options
-from symcore.search import Search
+from symcore.search.budget import Budget
+from symcore.search.driver import Search, make_worker
+from symcore.search.task import Task
 
 SECONDS = 10
 
@@ -20,7 +22,12 @@ def start_search(threads, seed, client=None, islands=16):
     options = Options(
         time_limit=SECONDS, n_jobs=threads, random_state=seed, settings=Settings(islands)
     )
-    return Search(as_dataset(*make_table(1000, 4, seed)), options, client=client)
+    return Search(
+        Task(as_dataset(*make_table(1000, 4, seed)), options),
+        Budget.of(options),
+        seed,
+        client=client,
+    )
 
 
 def evaluations(*arguments):
@@ -48,14 +55,14 @@ def compare():
 def dissect(islands=16, epochs=65):
     """What a model of a larger cluster needs, from the last ten epochs, one island at a time."""
     engine = start_search(1, 0, None, islands).engine
-    records = []
+    records, workers = [], [make_worker(Options()) for _ in range(islands)]
     for _ in range(epochs):
         began = time.perf_counter()
-        orders = engine.plan_epoch(2**62)
+        orders = engine.plan_epoch(2**62, np.inf, 1)
         reports, times = [], []
         for island in range(islands):
             start = time.perf_counter()
-            reports.append(engine.work(orders, island, islands, np.inf, 1))
+            reports.append(workers[island].work(orders, island, islands, np.inf, 1))
             times.append(time.perf_counter() - start)
         engine.conclude_epoch(reports)
         serial = time.perf_counter() - began - sum(times)

@@ -5,9 +5,9 @@ from importlib import metadata
 import numpy as np
 
 from symcore import Expression, evaluate
-from symcore.arrays import as_dataset
-from symcore.discovery import find_formulas
+from symcore.data.arrays import as_dataset
 from symcore.options import Options
+from symcore.run import find_model
 
 SHIPPED = {
     *("weights.safetensors", "pendulum.csv", "feynman.csv", "report.css", "py.typed", "_core.pyi"),
@@ -25,7 +25,7 @@ np.testing.assert_allclose(evaluate([formula], X)[0], expected, rtol=1e-13)
 np.testing.assert_allclose(evaluate([formula], X.astype(np.float32))[0], expected, rtol=1e-5)
 
 y = a / np.sqrt(1 + b**2)
-(front,) = find_formulas([as_dataset(X, y)], Options("gp", n_jobs=2, random_state=0))
+(front,) = find_model([as_dataset(X, y)], Options("gp", n_jobs=2, random_state=0)).fronts
 found = front.equations[front.choose()].expression
 np.testing.assert_allclose(evaluate([found], X)[0], y, rtol=1e-9)
 print(f"Found {found}")

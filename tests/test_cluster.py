@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 
 import symcore
 from symcore import Settings, _core
-from symcore.cli import app
+from symcore.cli.app import app
 from symcore.cluster.crew import Crew
 
 
@@ -34,7 +34,7 @@ def count_calls(monkeypatch, owner, name):
 def test_a_cluster_gives_the_answer_of_one_machine(monkeypatch, client, method, X, noisy):
     model = quick(method=method, settings=Settings(seed_epoch=2, beam_width=16))
     alone = model.fit(X, noisy).equations_
-    epochs_here = count_calls(monkeypatch, _core.Engine, "run_epoch")
+    epochs_here = count_calls(monkeypatch, _core.Search, "run_epoch")
     assert model.set_params(client=client).fit(X, noisy).equations_.equals(alone)
     assert not epochs_here
 
@@ -68,7 +68,7 @@ def test_killed_workers_do_not_change_the_answer(monkeypatch, client, victims, X
 def test_many_targets_are_fitted_on_the_workers(monkeypatch, client, X, noisy):
     y = np.column_stack([noisy, X[:, 0] * X[:, 1], X[:, 2] + gaussian(0.1)])
     alone = quick().fit(X, y).expression()
-    searches_here = count_calls(monkeypatch, _core, "choose_rows")
+    searches_here = count_calls(monkeypatch, _core.Search, "finish")
     assert quick(client=client).fit(X, y).expression() == alone
     assert not searches_here
 

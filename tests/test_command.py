@@ -9,7 +9,7 @@ import pytest
 from typer.testing import CliRunner
 
 from symcore import SymbolicRegressor
-from symcore.cli import app
+from symcore.cli.app import app
 
 
 def symcore(*arguments):

@@ -12,7 +12,7 @@ import matplotlib
 import pytest
 from typer.testing import CliRunner
 
-from symcore.cli import app
+from symcore.cli.app import app
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"```(python|sh)\n(.*?)```", re.DOTALL)
@@ -32,9 +32,9 @@ CLAIM = re.compile(r"^print\(.*\)  # ((?:[\d\[]|\w+\*).*)$", re.MULTILINE)
     ],
 )
 def test_the_examples_run_and_print_what_they_claim(page, tmp_path, monkeypatch):
-    monkeypatch.setattr("symcore.search.DEFAULT_MAX_EVALS", 200_000)
-    monkeypatch.setattr("symcore.fitting.rounds.UNBUDGETED_EVALS", 300_000)
-    monkeypatch.setattr("symcore.methods.adviser.Adviser.advise", lambda *_: None)
+    monkeypatch.setattr("symcore.search.budget.DEFAULT_MAX_EVALS", 200_000)
+    monkeypatch.setattr("symcore.search.budget.UNBUDGETED_EVALS", 100_000)
+    monkeypatch.setattr("symcore.search.adviser.Adviser.advise", lambda *_: None)
     monkeypatch.setattr("secrets.randbits", lambda _: 0)
     monkeypatch.chdir(tmp_path)
     shutil.copy(ROOT / "docs/moons.csv", tmp_path)

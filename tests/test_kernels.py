@@ -10,12 +10,13 @@ from symcore import _core
 from symcore.expression import _count_cores, count_threads
 
 SEARCH = """
-import numpy as np, symcore.discovery as discovery
-from symcore.arrays import as_dataset
+import numpy as np
+from symcore.run import find_model
+from symcore.data.arrays import as_dataset
 from symcore.options import Options
 X = np.random.default_rng(0).uniform(1, 3, (150, 3))
 y = X[:, 0] / (X[:, 1] + X[:, 2] ** 2) + np.random.default_rng(1).normal(0, 0.01, 150)
-(front,) = discovery.find_formulas([as_dataset(X, y)], Options("gp", 60_000, random_state=0))
+(front,) = find_model([as_dataset(X, y)], Options("gp", max_evals=60_000, random_state=0)).fronts
 print([str(each.expression) for each in front.equations])
 """
 

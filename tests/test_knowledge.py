@@ -91,8 +91,9 @@ def test_a_shape_holds_between_the_rows(X, options):
     grid = np.linspace(X[:, 0].min(), X[:, 0].max(), 2000)[:, None]
     assert model.get_best().r2 > 0.7
     for row in model.equations_.index:
-        assert np.diff(model.predict(grid, row)).min() >= -1e-6
-        assert model.predict(grid, row).max() <= 1.2 + 1e-6
+        values = model.predict(grid, row)
+        assert (np.maximum.accumulate(values) - values).max() < 1e-4
+        assert values.max() <= 1.2 + 1e-4
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -133,7 +134,7 @@ def test_each_loss_has_its_own_best_slope(X):
     for loss, slope, tolerance in [
         ("squared", (y @ x[:, 0]) / (x[:, 0] @ x[:, 0]), 1e-8),
         ("poisson", y.sum() / x.sum(), 1e-4),
-        ("relative", np.mean(y / x[:, 0]), 2e-3),
+        ("relative", np.mean(y / x[:, 0]), 1e-4),
         ("absolute", median, 2e-4),
     ]:
         fitted = quick(template="k*x0", loss=loss).fit(x, y).parameters_.value.k

@@ -6,10 +6,12 @@ import pytest
 import torch
 
 from symcore import Settings, SymbolicRegressor
-from symcore.arrays import as_dataset
+from symcore.data.arrays import as_dataset
 from symcore.neural.guide import Guide, _shipped_model
 from symcore.options import METHODS, Options
-from symcore.search import Search
+from symcore.search.budget import Budget
+from symcore.search.driver import Search
+from symcore.search.task import Task
 
 EARLY = Settings(seed_epoch=1, cycle_epochs=1, beam_width=32)
 
@@ -41,7 +43,7 @@ def test_one_seed_gives_one_answer_on_any_number_of_threads(method, X, noisy):
 
 def test_seeds_fill_their_share_of_a_population_and_random_trees_the_rest(X, noisy):
     settings = Settings(population=10, seeded_share=0.3)
-    search = Search(as_dataset(X, noisy), Options(random_state=0, settings=settings))
+    search = Search(Task(as_dataset(X, noisy), Options(settings=settings)), Budget(), seed=0)
     seeds = [["c", f"x{column}^2"] for column in range(3)]
     search.seed(seeds)
     search.engine.run_epoch(1, 0, 1)  # which has no time to fit them
@@ -56,8 +58,8 @@ def test_a_seed_of_the_right_shape_becomes_the_law_in_one_epoch(X):
     shape = "mul mul c x0^1 sinh c x1^1 x2^-1 ^-1 add c c x0^1 x1^2"
 
     def is_solved(seed, guesses):
-        options = Options(random_state=seed, unary_operators=["sinh", "exp", "sin"])
-        search = Search(as_dataset(X, y), options)
+        options = Options(unary_operators=["sinh", "exp", "sin"])
+        search = Search(Task(as_dataset(X, y), options), Budget(), seed)
         search.seed(guesses)
         search.run(epochs=1)
         return search.engine.is_exact
@@ -83,7 +85,7 @@ def test_the_transformer_ignores_torchs_default_type(X, noisy):
 def test_pigp_seeds_the_engine_with_the_transformers_guesses(monkeypatch, X, noisy):
     seedings = spy_on(monkeypatch, Search, "seed")
     SymbolicRegressor("pigp", max_evals=100_000, random_state=0, settings=EARLY).fit(X, noisy)
-    ((guesses,),) = seedings
+    ((guesses, _),) = seedings
     assert len(guesses) >= EARLY.beam_width
 
 

@@ -9,7 +9,8 @@ import pytest
 from conftest import quick
 from fuzz.damage import FORMULAS, damage, open_and_use
 
-from symcore import SymbolicRegressor, _core, model_file
+from symcore import SymbolicRegressor, _core
+from symcore.result import model_file
 
 FIRST_VERSION = Path(__file__).with_name("formats") / "version_1.json"
 ESTIMATES = "fronts.0.equations.0.estimates"
@@ -31,6 +32,11 @@ def changed(tmp_path):
         return tmp_path / "law.json"
 
     return write
+
+
+def test_parts_that_version_1_could_switch_off_are_forgotten(changed):
+    path = changed({"options.settings.without": ["shapes", "sums", "lookahead"]})
+    assert SymbolicRegressor.load(path).settings.without == ("sums",)
 
 
 def test_a_file_of_version_1_opens():
@@ -64,11 +70,11 @@ def test_a_model_with_the_most_columns_opens(changed):
 @pytest.mark.parametrize(
     ("place", "value", "cause"),
     [
-        ("version", 2, "newer symcore"),
-        ("version", "1", "version must be a whole number, not '1'"),
+        ("version", 3, "newer symcore"),
+        ("version", "1", "Expected `int`.*version"),
         ("variables", ["t", "t"], "have one name"),
-        ("variables", ["t", "\ud800"], r"variables\[1\] must be text"),
-        (f"{ESTIMATES}.form.groups.0", "\ud800", "must be text"),
+        ("variables", ["t", "\ud800"], "surrogate"),
+        (f"{ESTIMATES}.form.groups.0", "\ud800", "surrogate"),
         ("variables", list(map(str, range(10_001))), "the limit is 10000"),
         ("labels.targets", ["V"], "a front for each target"),
         ("labels.several", False, "a front for each target"),
@@ -77,12 +83,12 @@ def test_a_model_with_the_most_columns_opens(changed):
         ("options.maxsize", 10**6, "the limit is 1,000"),
         ("options.unary_operators", ["gauss(u) = " + "+".join("u" * 600)], "limit of 1000 nodes"),
         ("fronts.0.alternatives", [], "no equations"),
-        ("fronts.0.lineage", {}, r"missing or damaged: fronts\[0\].lineage.holdout_seed"),
-        ("fronts.0.equations.0.r2", math.nan, r"fronts\[0\].equations\[0\].r2 must be a number"),
-        ("fronts.0.equations.0.loss", 10**400, "loss must be a number"),
-        (f"{ESTIMATES}.values", [1, "2", 3], "finite numbers"),
-        (f"{ESTIMATES}.values", [1, math.inf, 3], "finite numbers"),
-        (f"{ESTIMATES}.root", [[1], [2, 3]], "finite numbers"),
+        ("fronts.0.lineage", {}, r"missing .*holdout_seed.*fronts\[0\].lineage"),
+        ("fronts.0.equations.0.r2", "nan", "score that is not a number"),
+        ("fronts.0.equations.0.loss", 10**400, "out of range.*loss"),
+        (f"{ESTIMATES}.values", [1, "2", 3], "Expected `float`"),
+        (f"{ESTIMATES}.values", [1, math.inf, 3], "not JSON"),
+        (f"{ESTIMATES}.root", [[1], [2, 3]], "rows differ in length"),
         (f"{ESTIMATES}.undetermined", [False], "each of 3 constants"),
         (f"{ESTIMATES}.freedom", -1, "noise that cannot be"),
         (f"{ESTIMATES}.form.groups", [], "groups are missing"),
@@ -107,7 +113,7 @@ def test_a_damaged_entry_is_named(changed, place, value, cause):
     [
         (FIRST_VERSION.read_bytes()[:2000], "cut short"),
         (b"\x80\x04pickle", "not JSON"),
-        (b"[1]", "must be an object"),
+        (b"[1]", "Expected `object`"),
         (b"[" * 10**6, "nested deeper"),
     ],
     ids=["cut", "binary", "list", "deep"],

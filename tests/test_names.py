@@ -15,7 +15,8 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from test_exports import assert_exports_give
 
-from symcore import SymbolicRegressor, display
+from symcore import SymbolicRegressor
+from symcore.cli import display
 from symcore.export.names import printable
 
 # The first two of each are the law's columns, and the last is its target.

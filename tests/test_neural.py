@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from symcore import Expression, Settings, _core
-from symcore.arrays import as_dataset
+from symcore.data.arrays import as_dataset
 from symcore.neural.chunks import as_points_of
 from symcore.neural.decoding import beam_search
 from symcore.neural.guide import Guide

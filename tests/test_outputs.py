@@ -11,7 +11,7 @@ from conftest import quick
 from typer.testing import CliRunner
 
 from symcore import SymbolicRegressor, _core
-from symcore.cli import app
+from symcore.cli.app import app
 
 TABLE = "x,y\n" + "".join(f"{x},{2 * x + 1}\n" for x in range(12))
 posix = pytest.mark.skipif(sys.platform == "win32", reason="it needs POSIX files")
@@ -36,7 +36,7 @@ def test_an_output_replaces_only_one_of_its_kind(monkeypatch, folder, option):
     (folder / "empty").touch()
     assert fit("a.csv", option, own).exit_code == fit("a.csv", option, "empty").exit_code == 0
 
-    monkeypatch.delattr(_core.Engine, "run_epoch")  # the refusal comes before any search
+    monkeypatch.delattr(_core.Search, "run_epoch")  # the refusal comes before any search
     for name in ("b.csv", other):
         before = (folder / name).read_bytes()
         result = fit(option, name, "a.csv")
@@ -87,16 +87,16 @@ def test_a_reader_that_leaves_loses_no_output(folder, form):
 
 
 def test_two_runs_do_not_share_a_checkpoint(monkeypatch, folder, X, noisy):
-    run_epoch, refusals = _core.Engine.run_epoch, []
+    run_epoch, refusals = _core.Search.run_epoch, []
 
     def start_another(*given):
-        monkeypatch.setattr(_core.Engine, "run_epoch", run_epoch)
+        monkeypatch.setattr(_core.Search, "run_epoch", run_epoch)
         with pytest.raises(ValueError, match="another run is using the checkpoint") as refusal:
             quick(checkpoint="run.json", random_state=1).fit(X, noisy)
         refusals.append(refusal)
         run_epoch(*given)
 
-    monkeypatch.setattr(_core.Engine, "run_epoch", start_another)
+    monkeypatch.setattr(_core.Search, "run_epoch", start_another)
     first = quick(checkpoint="run.json").fit(X, noisy)
     assert len(refusals) == 1
     np.testing.assert_array_equal(SymbolicRegressor.load("run.json").predict(X), first.predict(X))

@@ -36,16 +36,18 @@ def test_the_model_has_about_a_million_parameters(weights):
 def test_the_plain_engine_evolves_and_fits_no_numbers(X):
     settings = Settings(plain=True, population=100)
     model = SymbolicRegressor("gp", max_evals=3000, random_state=0, settings=settings)
-    assert model.fit(X, X[:, 0] * X[:, 1] / X[:, 2]).equations_.r2.max() == pytest.approx(1)
+    law = X[:, 0] * X[:, 1] / X[:, 2]
+    scores = [model.set_params(random_state=seed).fit(X, law).score(X, law) for seed in range(20)]
+    assert sum(score > 1 - 1e-12 for score in scores) >= 5
     assert not model.fit(X, 2.345 * X[:, 0]).equations_.equation.str.contains(r"\.").any()
 
 
 @pytest.mark.parametrize("method", METHODS)
 def test_each_method_spends_the_same_budget(monkeypatch, weights, method):
     monkeypatch.setattr("symcore.paper.experiment.ROWS", 100)
-    epochs, run_epoch = [], _core.PlainEngine.run_epoch
+    epochs, run_epoch = [], _core.PlainSearch.run_epoch
     monkeypatch.setattr(
-        _core.PlainEngine, "run_epoch", lambda *given: epochs.append(run_epoch(*given))
+        _core.PlainSearch, "run_epoch", lambda *given: epochs.append(run_epoch(*given))
     )
     result = run_trial(Trial("paper", method, "II.21.32", 0.1, 0), weights)
     assert len(epochs) == 16

@@ -1,5 +1,3 @@
-import itertools
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +6,6 @@ from conftest import gaussian, quick
 from scipy.integrate import solve_ivp
 
 from symcore import System, fit_dynamics
-from symcore.fitting import groups
 
 
 def test_several_targets_each_get_a_formula(X):
@@ -93,18 +90,3 @@ def test_a_warm_start_keeps_nothing_stale_and_holds_out_the_same_rows(X):
         score, rel=1e-9
     )
     assert "exp" in model.set_params(template="a*exp(b*x0)").fit(X, y).formula()
-
-
-def test_ctrl_c_between_searches_leaves_a_model(X, monkeypatch):
-    calls, fit_constants = itertools.count(), groups.fit_constants
-
-    def interrupt_once(*arguments, **options):
-        if next(calls) == 10:
-            raise KeyboardInterrupt
-        return fit_constants(*arguments, **options)
-
-    monkeypatch.setattr(groups, "fit_constants", interrupt_once)
-    model, run = quick(), np.arange(len(X)) % 2
-    with pytest.raises(KeyboardInterrupt):
-        model.fit(X, (1 + run) * X[:, 0], groups=run)
-    assert model.score(X, (1 + run) * X[:, 0], groups=run) > 0.99

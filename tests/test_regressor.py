@@ -126,7 +126,7 @@ def test_a_model_survives_saving_and_pickling(tmp_path, frame, noisy):
     [
         ({"version": 99}, "newer symcore"),
         ({"format": "other"}, "its format is 'other'"),
-        ({"fronts": [{}]}, "missing or damaged"),
+        ({"fronts": [{}]}, "missing required field"),
     ],
 )
 def test_a_model_file_that_cannot_be_read_is_refused(tmp_path, X, change, cause):

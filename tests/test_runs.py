@@ -18,7 +18,7 @@ import torch
 from conftest import gaussian, quick
 
 from symcore import Settings, SymbolicRegressor, _core
-from symcore.search import Search
+from symcore.search.driver import Search
 
 WAYS = [{}, {"loss": "huber"}, {"template": "A*x0*exp(f(x1)/x2)"}, {"groups": np.arange(200) % 2}]
 
@@ -30,14 +30,14 @@ def split(way):
 
 
 def fail_at_epoch(monkeypatch, count, error):
-    epochs, run_epoch = iter(range(10**9)), _core.Engine.run_epoch
+    epochs, run_epoch = iter(range(10**9)), _core.Search.run_epoch
 
     def failing(*given):
         if next(epochs) == count:
             raise error
         run_epoch(*given)
 
-    monkeypatch.setattr(_core.Engine, "run_epoch", failing)
+    monkeypatch.setattr(_core.Search, "run_epoch", failing)
 
 
 def start_command(tmp_path, X, y, *options):
@@ -65,10 +65,13 @@ def test_ctrl_c_leaves_a_model_in_every_way_of_fitting(monkeypatch, way, X, nois
 
 
 def test_ctrl_c_after_the_search_keeps_what_it_found(monkeypatch, X):
-    def interrupt(*_):
+    finish = Search.finish
+
+    def interrupt_once(*_):
+        monkeypatch.setattr(Search, "finish", finish)
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("symcore.fitting.target.refit_on_all_rows", interrupt)
+    monkeypatch.setattr(Search, "finish", interrupt_once)
     model = quick()
     with pytest.raises(KeyboardInterrupt):
         model.fit(X, X[:, 0] / np.sqrt(1 + X[:, 1] / X[:, 2]))
@@ -100,7 +103,7 @@ def test_every_way_of_fitting_resumes_with_the_budget_left(monkeypatch, tmp_path
     path = tmp_path / "run.json"
     model = quick(max_evals=200_000, checkpoint=path, **options)
     with monkeypatch.context() as patch:
-        patch.setattr("symcore.checkpoint.Checkpoint.is_due", True)
+        patch.setattr("symcore.search.checkpoint.Checkpoint.is_due", True)
         fail_at_epoch(patch, 10, MemoryError)
         with pytest.raises(MemoryError):
             model.fit(X, noisy, **arguments)

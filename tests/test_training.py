@@ -10,7 +10,7 @@ import torch
 from typer.testing import CliRunner
 
 from symcore import Expression, SymbolicRegressor, _core
-from symcore.cli import app
+from symcore.cli.app import app
 from symcore.data.laws import Law, Range, read_laws
 from symcore.neural.model import Sizes
 from symcore.neural.pretraining import Job, pretrain

@@ -4,7 +4,7 @@ from conftest import gaussian, quick
 from scipy import optimize, signal
 
 from symcore import Expression, FormulaWarning
-from symcore.fitting.form import Form
+from symcore.result.form import Form
 
 
 def decay(X, a, b):

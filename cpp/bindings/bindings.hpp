@@ -82,7 +82,8 @@ void bind_expression(py::module_& module);
 void bind_editing(py::module_& module);
 void bind_grammar(py::module_& module);
 void bind_examples(py::module_& module);
+void bind_model(py::module_& module);
 void bind_task(py::module_& module);
-void bind_engine(py::module_& module);
+void bind_search(py::module_& module);
 
 }  // namespace symcore

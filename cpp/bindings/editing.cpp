@@ -6,9 +6,7 @@
 #include <variant>
 
 #include "bindings/bindings.hpp"
-#include "formula/normal_form.hpp"
 #include "formula/text.hpp"
-#include "infer/description_length.hpp"
 
 namespace symcore {
 namespace {
@@ -53,8 +51,7 @@ Expression substitute_by_name(const Expression& formula,
             }
             trees[node.variable] = Tree::variable(static_cast<std::size_t>(kept - names.begin()));
         } else if (const double* number = std::get_if<double>(&value->second)) {
-            const Tree size = Tree::constant({std::abs(*number), true});
-            trees[node.variable] = *number < 0 ? Tree::apply(Op::neg, size) : size;
+            trees[node.variable] = fitted_number(*number);
         } else if (const auto& part = std::get<Expression>(value->second); part.names == names) {
             trees[node.variable] = part.tree;
         } else {
@@ -80,7 +77,7 @@ std::vector<Expression> divisors(const Expression& formula) {
 std::pair<Expression, std::map<std::string, std::vector<Expression>>> template_of(
     std::string_view text, const Names& names, const Names& definitions) {
     const std::vector<OwnOperator> own = define_operators(definitions);
-    const Template parsed = parse_template(text, names, own);
+    const ParsedTemplate parsed = parse_template(text, names, own);
     std::map<std::string, std::vector<Expression>> holes;
     for (const auto& [variable, arguments] : parsed.holes) {
         for (const Tree& argument : arguments) {
@@ -88,24 +85,6 @@ std::pair<Expression, std::map<std::string, std::vector<Expression>>> template_o
         }
     }
     return {{parsed.tree, parsed.names, own}, holes};
-}
-
-Expression variable(const std::string& name, const Names& names) {
-    const auto found = std::ranges::find(names, name);
-    if (found == names.end()) {
-        throw py::value_error("there is no variable '" + name + "'");
-    }
-    return {Tree::variable(static_cast<std::size_t>(found - names.begin())), names};
-}
-
-/// Of a formula that has so many fitted numbers in all, since some may be tied, or vary by group.
-/// The loss is a mean square, as a share of the target's variance.
-double length_of(const Expression& formula, std::size_t numbers, std::size_t rows, double loss) {
-    constexpr double exact_loss = 1e-24;
-    const Domain domain(formula.names.size(), {.positive = true});
-    const Tree normal = normal_form(formula.tree, domain);
-    const Target target{.value = {}, .weight = {}, .exact_loss = exact_loss};
-    return description_length(normal, loss, {&target, rows}, domain.size(), numbers);
 }
 
 Dimension dimension_of(const std::optional<std::vector<double>>& powers) {
@@ -144,8 +123,6 @@ void bind_editing(py::module_& module) {
             return Expression(formula.tree, names, formula.own);
         },
         "formula"_a, "names"_a);
-    module.def("variable", &variable, "name"_a, "names"_a);
-    module.def("description_length", &length_of, "formula"_a, "numbers"_a, "rows"_a, "loss"_a);
     module.def("divisors", &divisors, "formula"_a);
     module.def("parse_template", &template_of, "text"_a, "variables"_a, "operators"_a);
     module.def(

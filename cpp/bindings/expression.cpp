@@ -5,7 +5,6 @@
 #include "bindings/bindings.hpp"
 #include "formula/text.hpp"
 #include "kernels/kernels.hpp"
-#include "kernels/slopes.hpp"
 
 namespace symcore {
 namespace {
@@ -80,22 +79,6 @@ py::object evaluate_all(const py::tuple& expressions, const py::array_t<T>& inpu
     return is_finite ? py::object(values) : py::none();
 }
 
-py::array_t<double> values_and_slopes(const Expression& formula, const py::array_t<double>& X,
-                                      const py::array_t<double>& values) {
-    const TableView<double> inputs = view_of(X);
-    const TableView<double> constants = view_of(values);
-    if (inputs.rows != constants.rows ||
-        inputs.columns + constants.columns != formula.names.size()) {
-        throw py::value_error("the inputs and constants do not agree with the formula in size");
-    }
-    py::array_t<double> results({1 + constants.columns, inputs.rows});
-    double* const out = results.mutable_data();
-    run_interruptibly([&](Cancellation& /*cancellation*/) {
-        differentiate(formula.expanded(), inputs, constants, out);
-    });
-    return results;
-}
-
 }  // namespace
 
 void bind_expression(py::module_& module) {
@@ -160,7 +143,6 @@ void bind_expression(py::module_& module) {
     module.def("evaluate", &evaluate_all<double>, "expressions"_a, "X"_a.noconvert(), "threads"_a);
     module.def("evaluate", &evaluate_all<float>, "expressions"_a, "X"_a.noconvert(), "threads"_a);
     module.def("evaluate_finite", &evaluate_all<double, true>, "expressions"_a, "X"_a, "threads"_a);
-    module.def("differentiate", &values_and_slopes, "formula"_a, "X"_a, "constants"_a);
 
     py::dict arities;
     for (const Operator& each : operators) {

@@ -7,5 +7,6 @@ PYBIND11_MODULE(_core, module) {
     symcore::bind_grammar(module);
     symcore::bind_examples(module);
     symcore::bind_task(module);
-    symcore::bind_engine(module);
+    symcore::bind_model(module);
+    symcore::bind_search(module);
 }

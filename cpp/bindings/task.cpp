@@ -1,10 +1,11 @@
 #include "bindings/task.hpp"
 
 #include <algorithm>
+#include <map>
+#include <string>
 #include <tuple>
 
 #include "formula/text.hpp"
-#include "model/row_sample.hpp"
 
 namespace symcore {
 namespace {
@@ -22,15 +23,8 @@ Op named(const std::string& name, OwnOperators own) {
     return *op;
 }
 
-Task make_task(py::array_t<double> inputs, Vector y, std::optional<Vector> weights, Names names,
-               const Names& operator_names, const Names& definitions, std::size_t maxsize,
-               const Names& without, const Nestings& nested) {
-    const TableView<double> table = view_of(inputs);
-    if (table.rows == 0 || table.rows != span_of(y).size() ||
-        (weights && weights->size() != y.size()) || names.empty() ||
-        table.columns != names.size() || names.size() > most_columns) {
-        throw py::value_error("the engine's arguments do not agree in size");
-    }
+Grammar make_grammar(const Names& operator_names, const Names& definitions, std::size_t maxsize,
+                     const Names& without, const Nestings& nested) {
     std::vector<OwnOperator> own = define_operators(definitions);
     std::vector<Op> allowed;
     allowed.reserve(operator_names.size());
@@ -45,46 +39,66 @@ Task make_task(py::array_t<double> inputs, Vector y, std::optional<Vector> weigh
     for (const auto& [outer, inner, most] : nested) {
         nestings.push_back({named(outer, own), named(inner, own), most});
     }
-    return {std::move(inputs),
-            std::move(y),
-            std::move(weights),
-            std::move(names),
-            std::move(own),
-            Rules(allowed, maxsize, unused, std::move(nestings)),
-            {}};
+    return {Rules(allowed, maxsize, unused, std::move(nestings)), std::move(own)};
 }
 
-std::size_t checked_column(const Task& task, std::size_t column) {
-    if (column >= task.names.size()) {
-        throw py::index_error("the table has no such column");
+Arrays make_arrays(py::array_t<double> inputs, std::optional<Vector> y,
+                   std::optional<Vector> weights, std::optional<Indices> groups,
+                   std::size_t group_count) {
+    Arrays arrays{std::move(inputs), std::move(y), std::move(weights), std::move(groups),
+                  group_count};
+    const Data data = arrays.data();
+    const auto agrees = [&](const auto& column) {
+        return !column || std::cmp_equal(column->size(), data.inputs.rows);
+    };
+    if (!agrees(arrays.y) || !agrees(arrays.weights) || !agrees(arrays.groups) ||
+        data.inputs.columns > most_columns || group_count == 0 ||
+        std::ranges::any_of(data.groups, [&](std::size_t group) { return group >= group_count; })) {
+        throw py::value_error("the arrays of a table do not agree in size");
     }
-    return column;
+    return arrays;
 }
 
-/// For formulas that were put together or refitted outside the engine.
-bool obeys(const Task& task, const std::vector<Expression>& formulas, bool with_rules) {
-    constexpr std::size_t most_rows = 2048;
-    const TableView<double> inputs = view_of(task.inputs);
-    std::vector<std::size_t> rows;
-    for (std::size_t row = 0; row < inputs.rows; row += 1 + inputs.rows / most_rows) {
-        rows.push_back(row);
+Knowledge make_knowledge(const std::optional<std::pair<UnitRows, UnitRows::value_type>>& units,
+                         std::vector<std::size_t> required,
+                         const std::map<std::size_t, bool>& rises,
+                         std::pair<double, double> bounds) {
+    Knowledge knowledge{{}, std::move(required), {}, bounds.first, bounds.second};
+    if (units) {
+        knowledge.units = units_of(units->first, units->second);
     }
-    const Examiner examiner(task.knowledge, inputs, rows);
-    return std::ranges::all_of(formulas, [&](const Expression& formula) {
-        const Tree& tree = task.tree_of(formula);
-        return (!with_rules || task.rules.admit(tree)) && examiner.units_length(tree) &&
-               examiner.missing_columns(tree).empty() && examiner.has_right_shape(tree, task.own);
-    });
+    for (const auto& [column, does_rise] : rises) {
+        knowledge.trends.push_back({column, does_rise});
+    }
+    return knowledge;
 }
 
-using Rows = py::array_t<std::size_t, py::array::c_style | py::array::forcecast>;
+HeldTask make_task(const Arrays& table, const Grammar& grammar, const Knowledge& knowledge,
+                   const std::optional<Template>& form, std::optional<Loss> loss, double unit_error,
+                   const std::optional<Arrays>& held_out, std::size_t left_out) {
+    const Data data = table.data();
+    const std::size_t columns = data.inputs.columns;
+    const auto is_beyond = [&](std::size_t column) { return column >= columns; };
+    if (data.y.empty() || columns == 0 || (form && form->body.columns != columns) ||
+        (knowledge.units && knowledge.units->columns.size() != columns) ||
+        std::ranges::any_of(knowledge.required, is_beyond) ||
+        std::ranges::any_of(knowledge.trends, is_beyond, &Trend::column) ||
+        (held_out && (held_out->data().inputs.columns != columns || held_out->data().y.empty() ||
+                      held_out->group_count != data.group_count))) {
+        throw py::value_error("the parts of a task do not agree in size");
+    }
+    return {table,
+            held_out,
+            {data, grammar.rules, grammar.own, knowledge, form, loss, unit_error,
+             held_out ? std::optional(held_out->data()) : std::nullopt, left_out}};
+}
 
 /// For each column, the rows where it is least, greatest and nearest to zero.
-Rows extreme_rows(const py::array_t<double>& inputs) {
+Indices extreme_rows(const py::array_t<double>& inputs) {
     const TableView<double> table = view_of(inputs);
     std::vector<Extremes> found;
     run_interruptibly([&](Cancellation& /*cancellation*/) { found = find_extremes(table); });
-    Rows rows({found.size(), std::size_t{3}});
+    Indices rows({found.size(), std::size_t{3}});
     for (std::size_t k = 0; k < found.size(); ++k) {
         std::ranges::copy(std::array{found[k].least, found[k].greatest, found[k].smallest},
                           rows.mutable_data(k));
@@ -92,81 +106,45 @@ Rows extreme_rows(const py::array_t<double>& inputs) {
     return rows;
 }
 
-Rows rows_for_engine(const py::array_t<double>& inputs, const Vector& y, const Rows& extreme,
-                     std::uint64_t seed) {
-    std::vector<Extremes> extremes;
-    extremes.reserve(static_cast<std::size_t>(extreme.shape(0)));
-    for (py::ssize_t k = 0; k < extreme.shape(0); ++k) {
-        extremes.push_back({extreme.at(k, 0), extreme.at(k, 1), extreme.at(k, 2)});
-    }
-    const std::vector<std::size_t> rows = choose_rows(view_of(inputs), span_of(y), extremes, seed);
-    return Rows(std::ssize(rows), rows.data());
-}
-
 }  // namespace
 
-Data Task::data() const {
-    return {.inputs = view_of(inputs),
-            .y = span_of(y),
-            .weights = weights ? span_of(*weights) : std::span<const double>{},
-            .noise = noise,
-            .own = own,
-            .left_out = left_out};
+Data Arrays::data() const {
+    return {view_of(inputs), y ? span_of(*y) : std::span<const double>{},
+            weights ? span_of(*weights) : std::span<const double>{},
+            groups ? std::span(groups->data(), static_cast<std::size_t>(groups->size()))
+                   : std::span<const std::size_t>{},
+            group_count};
 }
 
-const Tree& Task::tree_of(const Expression& formula) const {
-    if (formula.names != names ||
-        !std::ranges::equal(formula.own, own, {}, &OwnOperator::definition,
-                            &OwnOperator::definition)) {
-        throw py::value_error("the formula's variables or own operators are not the search's");
+std::vector<Extremes> extremes_of(const Indices& rows) {
+    std::vector<Extremes> extremes;
+    extremes.reserve(static_cast<std::size_t>(rows.shape(0)));
+    for (py::ssize_t k = 0; k < rows.shape(0); ++k) {
+        extremes.push_back({rows.at(k, 0), rows.at(k, 1), rows.at(k, 2)});
     }
-    return formula.tree;
+    return extremes;
 }
 
 void bind_task(py::module_& module) {
     module.attr("PARTS") = part_names;
     module.def("extreme_rows", &extreme_rows, "X"_a);
-    module.def("choose_rows", &rows_for_engine, "X"_a, "y"_a, "extreme_rows"_a, "seed"_a);
-    py::class_<Task>(module, "Task")
-        .def(py::init(&make_task), "X"_a, "y"_a, "weights"_a, "names"_a, "operators"_a,
-             "definitions"_a, "maxsize"_a, "without"_a, "nestings"_a)
-        .def(
-            "set_units",
-            [](Task& self, const UnitRows& columns,
-               const std::optional<std::vector<double>>& target) {
-                if (columns.size() != self.names.size()) {
-                    throw py::value_error("each column needs one unit");
-                }
-                self.knowledge.units = units_of(columns, target);
-            },
-            "columns"_a, "target"_a)
-        .def(
-            "require",
-            [](Task& self, std::size_t column) {
-                self.knowledge.required.push_back(checked_column(self, column));
-            },
-            "column"_a)
-        .def(
-            "add_trend",
-            [](Task& self, std::size_t column, bool rises) {
-                self.knowledge.trends.push_back({checked_column(self, column), rises});
-            },
-            "column"_a, "rises"_a)
-        .def_readwrite("left_out", &Task::left_out)
-        .def("obeys", &obeys, "formulas"_a, "with_rules"_a)
-        .def(
-            "set_noise",
-            [](Task& self, bool relative) {
-                self.noise = relative ? Noise::relative : Noise::absolute;
-            },
-            "relative"_a)
-        .def(
-            "set_bounds",
-            [](Task& self, double lowest, double highest) {
-                self.knowledge.lowest = lowest;
-                self.knowledge.highest = highest;
-            },
-            "lowest"_a, "highest"_a);
+    py::class_<Arrays>(module, "Table")
+        .def(py::init(&make_arrays), "X"_a, "y"_a = py::none(), "weights"_a = py::none(),
+             "groups"_a = py::none(), "group_count"_a = 1);
+    py::class_<Grammar>(module, "Rules")
+        .def(py::init(&make_grammar), "operators"_a, "definitions"_a, "maxsize"_a, "without"_a,
+             "nestings"_a);
+    py::class_<Knowledge>(module, "Knowledge")
+        .def(py::init(&make_knowledge), "units"_a, "required"_a, "rises"_a, "bounds"_a);
+    py::enum_<Loss>(module, "Loss")
+        .value("squared", Loss::squared)
+        .value("relative", Loss::relative)
+        .value("poisson", Loss::poisson)
+        .value("huber", Loss::huber)
+        .value("absolute", Loss::absolute);
+    py::class_<HeldTask>(module, "Task")
+        .def(py::init(&make_task), "table"_a, "rules"_a, "knowledge"_a, "template"_a, "loss"_a,
+             "unit_error"_a, "held_out"_a, "left_out"_a);
 }
 
 }  // namespace symcore

@@ -1,33 +1,44 @@
-// What a search is of.
+// What a search is of, as Python holds it.
 #pragma once
 
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "bindings/bindings.hpp"
-#include "infer/rules.hpp"
-#include "model/knowledge.hpp"
-#include "model/problem.hpp"
+#include "infer/task.hpp"
+#include "model/row_sample.hpp"
 
 namespace symcore {
 
-/// It holds the arrays that an engine reads.
-struct Task {
+using Indices = py::array_t<std::size_t, py::array::c_style | py::array::forcecast>;
+
+/// It keeps alive the arrays that a search reads.
+struct Arrays {
     [[nodiscard]] Data data() const;
 
-    /// Throws unless the formula has the task's variables and own operators.
-    [[nodiscard]] const Tree& tree_of(const Expression& formula) const;
-
     py::array_t<double> inputs;
-    Vector y;
+    std::optional<Vector> y;
     std::optional<Vector> weights;
-    std::vector<std::string> names;
-    std::vector<OwnOperator> own;
-    Rules rules;
-    Knowledge knowledge;
-    std::optional<Noise> noise{};
-    std::size_t left_out = 0;
+    std::optional<Indices> groups;
+    std::size_t group_count = 1;
 };
+
+/// The rules, with the operators that they speak of.
+struct Grammar {
+    Rules rules;
+    std::vector<OwnOperator> own;
+};
+
+struct HeldTask {
+    Arrays table;
+    std::optional<Arrays> held_out;
+    Task task;
+};
+
+/// From the array that `extreme_rows` gives.
+[[nodiscard]] std::vector<Extremes> extremes_of(const Indices& rows);
+
+/// Throws unless it is a model of so many columns, whose constants suit so many groups.
+void check_model(const Model& model, std::size_t columns, std::size_t groups);
 
 }  // namespace symcore

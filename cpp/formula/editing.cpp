@@ -1,5 +1,6 @@
 #include "formula/editing.hpp"
 
+#include <algorithm>
 #include <limits>
 #include <numbers>
 #include <stdexcept>
@@ -48,6 +49,20 @@ Tree lift_numbers(Tree written, std::size_t first) {
     return written;
 }
 
+Tree fitted_number(double value) {
+    const Tree size = Tree::constant({std::abs(value), true});
+    return value < 0 ? Tree::apply(Op::neg, size) : size;
+}
+
+std::vector<Tree> first_variables(std::size_t count) {
+    std::vector<Tree> trees;
+    trees.reserve(count);
+    for (std::size_t k = 0; k < count; ++k) {
+        trees.push_back(Tree::variable(k));
+    }
+    return trees;
+}
+
 Tree substitute(const Tree& written, std::span<const Tree> values) {
     return substitute_below(written, 0, values);
 }
@@ -72,6 +87,18 @@ std::vector<Tree> find_divisors(const Tree& written) {
         }
     }
     return divisors;
+}
+
+bool has_pole(const Tree& written, const Domain& domain,
+              const std::function<std::vector<double>(const Tree&)>& values) {
+    return std::ranges::any_of(find_divisors(written), [&](const Tree& divisor) {
+        const Node& root = divisor[0];
+        if (root.op == Op::variable ? domain[root.variable].positive : is_leaf(root.op)) {
+            return false;
+        }
+        const auto [lowest, highest] = std::ranges::minmax(values(divisor));
+        return lowest < 0 && highest > 0;
+    });
 }
 
 double constant_value(const Tree& written, std::size_t node) {

@@ -53,8 +53,8 @@ public:
         return definition;
     }
 
-    Template run_template() {
-        Template result{{}, {names_.begin(), names_.end()}, {}};
+    ParsedTemplate run_template() {
+        ParsedTemplate result{{}, {names_.begin(), names_.end()}, {}};
         template_ = &result;
         names_ = result.names;
         result.tree = run();
@@ -166,7 +166,7 @@ private:
     }
 
     Tree hole(const std::string& name, std::size_t start) {
-        std::vector<Template::Hole>& holes = template_->holes;
+        std::vector<ParsedTemplate::Hole>& holes = template_->holes;
         const std::size_t before = hole_uses_++;
         std::vector<Tree> arguments;
         do {
@@ -177,7 +177,7 @@ private:
         expect(")");
         const auto variable =
             static_cast<std::size_t>(std::ranges::find(names_, name) - names_.begin());
-        const auto known = std::ranges::find(holes, variable, &Template::Hole::variable);
+        const auto known = std::ranges::find(holes, variable, &ParsedTemplate::Hole::variable);
         const char* fault = hole_uses_ > before + 1 ? "has another unknown function inside it"
                             : known != holes.end() && known->arguments != arguments
                                 ? "has other arguments than before"
@@ -212,7 +212,7 @@ private:
         }
         const auto column = static_cast<std::size_t>(found - names_.begin());
         if (template_ != nullptr &&
-            std::ranges::count(template_->holes, column, &Template::Hole::variable) > 0) {
+            std::ranges::count(template_->holes, column, &ParsedTemplate::Hole::variable) > 0) {
             at_ = start;
             fail("'" + name + "' is a function, and needs its arguments");
         }
@@ -305,7 +305,7 @@ private:
     std::string_view text_;
     std::span<const std::string> names_;
     OwnOperators own_;
-    Template* template_ = nullptr;
+    ParsedTemplate* template_ = nullptr;
     std::size_t hole_uses_ = 0;
     std::size_t argument_nodes_ = 0;  // of holes, which count towards the length
     std::size_t at_ = 0;
@@ -320,8 +320,8 @@ Tree parse(std::string_view text, std::span<const std::string> names, OwnOperato
 
 Definition parse_definition(std::string_view text) { return Parser(text, {}, {}).run_definition(); }
 
-Template parse_template(std::string_view text, std::span<const std::string> names,
-                        OwnOperators own) {
+ParsedTemplate parse_template(std::string_view text, std::span<const std::string> names,
+                              OwnOperators own) {
     return Parser(text, names, own).run_template();
 }
 

@@ -33,7 +33,7 @@ struct Definition {
 
 /// A formula in which unknown names are constants, and unknown functions are holes. Each becomes a
 /// new variable, after the given ones.
-struct Template {
+struct ParsedTemplate {
     struct Hole {
         std::size_t variable;
         std::vector<Tree> arguments;
@@ -42,8 +42,8 @@ struct Template {
     std::vector<std::string> names;
     std::vector<Hole> holes;
 };
-[[nodiscard]] Template parse_template(std::string_view text, std::span<const std::string> names,
-                                      OwnOperators own);
+[[nodiscard]] ParsedTemplate parse_template(std::string_view text,
+                                            std::span<const std::string> names, OwnOperators own);
 
 /// Prints a tree without monomials. Its fitted numbers take `digits` in turn, and any that are left
 /// over take the last. With none, or 0, they get all that they have.

@@ -17,6 +17,8 @@ using Dimension = std::array<double, 16>;
 struct Units {
     std::vector<Dimension> columns;
     std::optional<Dimension> target;
+
+    void transfer(auto& wire) { wire(columns, target); }
 };
 
 /// An unknown unit may be none, so it passes.

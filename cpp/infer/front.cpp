@@ -1,6 +1,7 @@
 #include "infer/front.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 namespace symcore {
 namespace {
@@ -22,6 +23,7 @@ Front Front::news_to(const Front& known) const {
         return candidate.length <= known.best().length + farthest_behind;
     };
     Front news;
+    news.misshapen_ = misshapen_;
     for (const auto& [size, candidate] : by_size_) {
         const auto holder = known.by_size_.find(size);
         if (holder == known.by_size_.end() || candidate.length < holder->second.length ||
@@ -35,6 +37,31 @@ Front Front::news_to(const Front& known) const {
         }
     }
     return news;
+}
+
+std::vector<Candidate> Front::worth_bending() const {
+    std::vector<Candidate> found;
+    double shortest = no_fit;
+    for (const auto& [size, candidate] : misshapen_) {
+        if (candidate.length < shortest &&
+            candidate.length - barred_length < shortest_up_to(size)) {
+            found.push_back(candidate);
+            shortest = candidate.length;
+        }
+    }
+    return found;
+}
+
+std::vector<Candidate> Front::all() const {
+    std::vector<Candidate> found = worth_bending();
+    const auto add = [&](const Candidate& candidate) {
+        if (std::ranges::count(found, candidate.tree, &Candidate::tree) == 0) {
+            found.push_back(candidate);
+        }
+    };
+    std::ranges::for_each(std::views::values(by_size_), add);
+    std::ranges::for_each(leaders_, add);
+    return found;
 }
 
 void Front::offer_as_leader(const Candidate& candidate) {

@@ -18,6 +18,9 @@ public:
     void offer(const Candidate& candidate) {
         constexpr double same = 1e-6;
         offer_as_leader(candidate);
+        if (candidate.may_bend && candidate.length < misshapen_[candidate.size].length - same) {
+            misshapen_[candidate.size] = candidate;
+        }
         Candidate& holder = by_size_[candidate.size];
         if (candidate.length < holder.length - same) {
             holder = candidate;
@@ -51,10 +54,18 @@ public:
     /// Formulas of distinct shapes that come close to the best, which is the first.
     [[nodiscard]] const std::vector<Candidate>& leaders() const { return leaders_; }
 
+    /// Those that only their shape bars, and that would otherwise beat all smaller ones.
+    [[nodiscard]] std::vector<Candidate> worth_bending() const;
+
+    /// All of these, each once.
+    [[nodiscard]] std::vector<Candidate> all() const;
+
     /// Offers all that another front holds.
     void merge(const Front& other) {
-        for (const auto& [size, candidate] : other.by_size_) {
-            offer(candidate);
+        for (const auto* candidates : {&other.by_size_, &other.misshapen_}) {
+            for (const auto& [size, candidate] : *candidates) {
+                offer(candidate);
+            }
         }
         for (const Candidate& candidate : other.leaders_) {
             offer_as_leader(candidate);
@@ -64,13 +75,14 @@ public:
     /// Only the candidates that `known` might keep.
     [[nodiscard]] Front news_to(const Front& known) const;
 
-    void transfer(auto& wire) { wire(leaders_, by_size_, best_size_); }
+    void transfer(auto& wire) { wire(leaders_, by_size_, misshapen_, best_size_); }
 
 private:
     void offer_as_leader(const Candidate& candidate);
 
     std::vector<Candidate> leaders_;
     std::map<std::size_t, Candidate> by_size_;
+    std::map<std::size_t, Candidate> misshapen_;
     std::size_t best_size_ = 0;
 };
 

@@ -20,7 +20,7 @@ std::vector<Tree> linear_models(Objective& objective, std::span<const std::size_
         term.parameters().front() = {size * std::exp(-problem.domain()[variable].centre), true};
         all = all + term;
     }
-    const Sample sample{&problem.target(Noise::absolute), problem.rows()};
+    const Sample sample{&problem.target(Noise::absolute, Noise::absolute), problem.rows()};
     if (objective.loss(all, sample) == no_fit) {
         return {};
     }

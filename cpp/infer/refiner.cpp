@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "formula/editing.hpp"
 #include "formula/exact_number.hpp"
 #include "formula/hash.hpp"
 #include "formula/normal_form.hpp"
@@ -17,19 +18,10 @@ namespace symcore {
 namespace {
 
 constexpr std::size_t most_relaxed_variables = 10;
-constexpr std::size_t rows_per_number = 4;  // before an exact fit is believed
 constexpr std::size_t most_remembered = 1000;
 constexpr double common_monomial_share = 0.6;  // of the sums
 constexpr double settling_share = 0.7;         // of the products
 constexpr double logarithmic_share = 0.5;      // of those
-// Unless it is exact, a formula must fit much better to be worth a pole, or more than a line. A
-// length of 0.05 nats for each row is a tenth of the loss.
-constexpr std::size_t line_size = 48;
-constexpr double excess_row_length = 0.25;  // for each node beyond the line
-constexpr double pole_row_length = 0.05;
-constexpr double pole_length = 10;
-
-constexpr double barred_length = 1e9;
 
 constexpr double first_share = 1e-6;  // of y, that a required column's term starts at
 
@@ -75,6 +67,8 @@ Sample Refiner::screen(Noise link) const {
     const Problem& problem = objective_.problem();
     return {&problem.target(noise_, link), std::min(problem.rows(), screen_rows_)};
 }
+
+Sample Refiner::screen() const { return {all_rows().target, screen(noise_).rows}; }
 
 Sample Refiner::all_rows() const {
     return {&objective_.problem().target(noise_), objective_.problem().rows()};
@@ -228,28 +222,28 @@ std::optional<Candidate> Refiner::score(Tree normal, bool is_draft) {
     candidate.is_draft = is_draft;
     candidate.loss = is_estimate ? expected_loss(fitted) : fitted.loss;
     normal = std::move(fitted.tree);
-    candidate.length =
-        description_length(normal, candidate.loss, all_rows(), objective_.problem().choices());
+    candidate.length = description_length(normal, candidate.loss, all_rows().baseline(),
+                                          objective_.problem().choices());
     if (!std::isfinite(candidate.length)) {
         return std::nullopt;
     }
     candidate.size = written.size();
     candidate.terms = count_terms(normal);
-    candidate.exact = !is_draft && candidate.loss <= all_rows().target->exact_loss &&
-                      objective_.problem().distinct_rows() >=
-                          rows_per_number * std::max(candidate.terms, normal.free_count());
+    candidate.exact = !is_draft && is_exact(candidate.loss, all_rows().baseline(),
+                                            objective_.problem().distinct_rows(),
+                                            std::max(candidate.terms, normal.free_count()));
     candidate.screen_loss = is_draft ? fitted.loss : objective_.loss(screen());
     for (std::size_t row = 0; row < std::min(most_cases, screen().rows); ++row) {
         candidate.errors[row] =
             static_cast<float>(std::min(std::abs(objective_.residuals()[row]), 1e30));
     }
     if (!candidate.exact) {
-        const auto excess =
-            static_cast<double>(candidate.size - std::min(candidate.size, line_size));
-        const double pole = !is_draft && has_pole(normal) ? 1 : 0;
+        const auto values = [&](const Tree& part) {
+            return objective_.predict(part, all_rows().rows);
+        };
         candidate.length +=
-            pole * pole_length + (pole * pole_row_length + excess * excess_row_length) *
-                                     static_cast<double>(all_rows().rows);
+            awkwardness(candidate.size, !is_draft && has_pole(written, objective_.domain(), values),
+                        all_rows().rows);
     }
     candidate.tree = std::move(normal);
     return examine(candidate, written) ? std::optional(std::move(candidate)) : std::nullopt;
@@ -284,10 +278,11 @@ bool Refiner::examine(Candidate& candidate, const Tree& written) const {
     }
     const std::optional<double> units_length = examiner->units_length(written);
     candidate.length += units_length.value_or(inconsistent_length);
-    if ((!candidate.is_draft && !examiner->missing_columns(written).empty()) ||
-        ((!candidate.is_draft || is_strict_) &&
-         !examiner->has_right_shape(written, objective_.problem().own()))) {
+    const bool lacks_columns = !candidate.is_draft && !examiner->missing_columns(written).empty();
+    if (lacks_columns || ((!candidate.is_draft || is_strict_) &&
+                          !examiner->has_right_shape(written, objective_.problem().own()))) {
         candidate.is_barred = true;
+        candidate.may_bend = !lacks_columns;
         candidate.exact = false;
         candidate.length += barred_length;
     }
@@ -311,32 +306,6 @@ std::optional<Candidate> Refiner::with_required_columns(const Candidate& barred)
     return mended && !mended->is_barred ? mended : barred;
 }
 
-/// Whether a divisor changes sign, so that the formula is infinite somewhere between the rows.
-bool Refiner::has_pole(const Tree& normal) {
-    const auto changes_sign = [&](const Tree& divisor) {
-        const auto [lowest, highest] =
-            std::ranges::minmax(objective_.predict(divisor, all_rows().rows));
-        return lowest < 0 && highest > 0;
-    };
-    for (std::size_t node = 0; node < normal.size(); ++node) {
-        const Op op = normal[node].op;
-        if (op == Op::monomial) {
-            for (const Parameter& exponent : normal.parameters(node).subspan(1)) {
-                if (exponent.value < 0 && !objective_.domain()[exponent.variable].positive &&
-                    changes_sign(variable_power(exponent.variable, 1))) {
-                    return true;
-                }
-            }
-        } else if (op == Op::tan ? changes_sign(Tree::apply(Op::cos, normal.subtree(node + 1)))
-                                 : is_constant_power(normal, node) &&
-                                       normal.parameters(normal.second(node)).front().value < 0 &&
-                                       changes_sign(normal.subtree(node + 1))) {
-            return true;
-        }
-    }
-    return false;
-}
-
 std::uint64_t fingerprint(const Fitted& fitted) {
     auto hash = static_cast<std::uint64_t>(std::llround(300 * std::log(fitted.loss + 1e-40)));
     for (const Node& node : fitted.tree.nodes()) {
@@ -353,9 +322,10 @@ std::uint64_t fingerprint(const Fitted& fitted) {
 Front front_of_mean(const Problem& problem, const Rules& rules) {
     Refiner refiner(problem, rules);
     refiner.set_noise(Noise::absolute);
-    const double start = farthest_from_zero(problem.y());
+    Tree start = Tree::monomial({farthest_from_zero(problem.y()), true});
+    fit(start, refiner.objective(), refiner.screen(Noise::absolute), linear_solve);
     Front front;
-    if (const auto mean = refiner.assess(Tree::monomial({start, true}), to_convergence)) {
+    if (const auto mean = refiner.assess(std::move(start), to_convergence)) {
         front.offer(*mean);
     }
     return front;

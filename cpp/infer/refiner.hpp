@@ -11,16 +11,13 @@
 #include "formula/random.hpp"
 #include "infer/candidate.hpp"
 #include "infer/front.hpp"
-#include "infer/levenberg_marquardt.hpp"
+#include "infer/quick_fit.hpp"
 #include "infer/relax.hpp"
 #include "infer/rules.hpp"
 #include "infer/snap.hpp"
 #include "model/objective.hpp"
 
 namespace symcore {
-
-/// Nats for going against the units, where that is allowed: in a draft, or in a user's guess.
-inline constexpr double inconsistent_length = 24;
 
 class Refiner {
 public:
@@ -44,7 +41,7 @@ public:
 
     /// The few rows that children are first fitted to, with residuals on the scale of `link`.
     [[nodiscard]] Sample screen(Noise link) const;
-    [[nodiscard]] Sample screen() const { return screen(noise_); }
+    [[nodiscard]] Sample screen() const;
     [[nodiscard]] Sample all_rows() const;
 
     /// One evaluation's worth, on which a sum's coefficients are linear.
@@ -80,7 +77,6 @@ private:
     [[nodiscard]] Candidate with_positive_operands(Candidate candidate);
     [[nodiscard]] bool examine(Candidate& candidate, const Tree& written) const;
     [[nodiscard]] std::optional<Candidate> with_required_columns(const Candidate& barred);
-    [[nodiscard]] bool has_pole(const Tree& normal);
 
     const Rules* rules_;
     Objective objective_;

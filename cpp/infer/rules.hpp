@@ -17,8 +17,6 @@ namespace symcore {
 /// The parts of the search that can be switched off, to measure what each is worth.
 enum class Part : std::uint8_t {
     relaxation,
-    shapes,
-    lookahead,
     lexicase,
     sums,
     factors,
@@ -26,9 +24,8 @@ enum class Part : std::uint8_t {
     colonies,
     regression
 };
-inline constexpr std::array<std::string_view, 9> part_names{"relaxation", "shapes",   "lookahead",
-                                                            "lexicase",   "sums",     "factors",
-                                                            "products",   "colonies", "regression"};
+inline constexpr std::array<std::string_view, 7> part_names{
+    "relaxation", "lexicase", "sums", "factors", "products", "colonies", "regression"};
 using Parts = std::bitset<part_names.size()>;
 
 /// `inner` may be nested at most so deep inside `outer`.

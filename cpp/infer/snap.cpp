@@ -11,7 +11,7 @@
 #include "formula/exact_number.hpp"
 #include "formula/normal_form.hpp"
 #include "infer/description_length.hpp"
-#include "infer/levenberg_marquardt.hpp"
+#include "infer/quick_fit.hpp"
 
 namespace symcore {
 namespace {
@@ -57,15 +57,15 @@ std::vector<Unknown> list_unknowns(const Tree& tree) {
 
 /// Near its minimum the loss is a quadratic, so the unknowns are jointly Gaussian. Fixing one then
 /// has a known cost, and moves the others in a known way, with no new fit.
-class Posterior {
+class Parabola {
 public:
-    Posterior(const Fitted& fitted, Objective& objective, Sample sample)
+    Parabola(const Fitted& fitted, Objective& objective, Sample sample)
         : tree_(fitted.tree),
           variables_(objective.problem().choices()),
           unknowns_(list_unknowns(tree_)),
           open_(unknowns_.size(), false),
-          variance_(noise_variance(fitted.loss, unknowns_.size(), sample)),
-          digits_(digits_length(variance_, sample)) {
+          variance_(noise_variance(fitted.loss, unknowns_.size(), sample.baseline())),
+          digits_(digits_length(variance_, sample.baseline())) {
         if (unknowns_.empty() || objective.loss(tree_, sample) == no_fit) {
             return;
         }
@@ -222,26 +222,26 @@ private:
 Fitted snap(Fitted fitted, Objective& objective, Sample sample, Phase phase, Factoring factoring) {
     const Domain& domain = objective.domain();
     const auto length = [&](const Fitted& formula) {
-        return description_length(formula.tree, formula.loss, sample,
+        return description_length(formula.tree, formula.loss, sample.baseline(),
                                   objective.problem().choices());
     };
     std::size_t batch = most_unknowns;
     std::vector<std::size_t> refused;
     for (int round = 0; round < most_rounds; ++round) {
-        Posterior posterior(fitted, objective, sample);
+        Parabola parabola(fitted, objective, sample);
         for (const std::size_t unknown : refused) {
-            posterior.refuse(unknown);
+            parabola.refuse(unknown);
         }
         std::vector<std::size_t> chosen;
         for (std::optional<Choice> choice;
-             chosen.size() < batch && (choice = posterior.best_choice(phase));) {
-            posterior.fix(*choice);
+             chosen.size() < batch && (choice = parabola.best_choice(phase));) {
+            parabola.fix(*choice);
             chosen.push_back(choice->unknown);
         }
         if (chosen.empty()) {
             break;
         }
-        Fitted trial{normal_form(posterior.tree(domain), domain, factoring)};
+        Fitted trial{normal_form(parabola.tree(domain), domain, factoring)};
         trial.loss = fit(trial.tree, objective, sample, from_nearby);
         // Exponents may be forced, but a term only goes if that pays.
         const bool removes = trial.tree.count(Op::monomial) < fitted.tree.count(Op::monomial);

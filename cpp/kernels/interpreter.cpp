@@ -1,5 +1,7 @@
 #include "kernels/interpreter.hpp"
 
+#include <algorithm>
+
 namespace symcore {
 namespace {
 
@@ -72,7 +74,18 @@ void Interpreter<T>::pull_back(const Program& program, const Block<T>& inputs, s
 {
     const std::vector<Instruction>& steps = program.instructions;
     jacobian.reserve(program.unknowns);
-    adjoints_.reserve(steps.size());
+    adjoints_.reserve(steps.size() + 1);
+    for (std::size_t k = 0; program.has_ties && k < program.unknowns; ++k) {
+        std::fill_n(jacobian[k], rows, 0);
+    }
+    const auto give = [&](std::int16_t unknown, const double* slopes, auto factor) {
+        double* const sum = jacobian[index(unknown)];
+        double* const share = program.has_ties ? adjoints_[steps.size()] : sum;
+        multiply_rows(slopes, factor, share, rows);
+        if (program.has_ties) {
+            kernels_->doubles.of[index(Op::add)][index(Layout::rows)](sum, share, 0, sum, rows);
+        }
+    };
     adjoint_of_.resize(steps.size());
     adjoint_of_.back() = seed;
     const auto column = [&](Operand operand) -> const double* {
@@ -105,21 +118,19 @@ void Interpreter<T>::pull_back(const Program& program, const Block<T>& inputs, s
             double* common = values_[at];
             multiply_rows(adjoint, common, common, rows);
             if (step.unknown != not_unknown) {
-                const std::size_t unknown = index(step.unknown);
-                multiply_rows(common, 1 / unknowns[unknown], jacobian[unknown], rows);
+                give(step.unknown, common, 1 / unknowns[index(step.unknown)]);
             }
             const Program::Monomial& monomial = program.monomials[step.monomial];
             for (std::size_t k = monomial.first_logarithm; k < monomial.end; ++k) {
                 if (const auto& part = program.parts[k]; part.unknown != not_unknown) {
-                    multiply_rows(common, inputs[part.column], jacobian[index(part.unknown)], rows);
+                    give(part.unknown, common, inputs[part.column]);
                 }
             }
             continue;
         }
         if (step.unknown != not_unknown) {
-            double* slopes = jacobian[index(step.unknown)];
             const std::size_t side = step.layout == Layout::scalar_left ? 0 : 1;
-            multiply_rows(pull(side, slopes), step.scalar, slopes, rows);
+            give(step.unknown, pull(side, adjoints_[steps.size()]), step.scalar);
         }
         if (step.op != Op::constant && step.layout != Layout::scalar_left) {
             pull_into(0, step.left);

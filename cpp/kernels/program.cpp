@@ -38,6 +38,7 @@ public:
         program_.monomials.clear();
         program_.parts.clear();
         program_.columns = program_.unknowns = 0;
+        program_.has_ties = false;
         const Value root = visit(0, 0);
         if (!root.rows) {
             filled(root, 0);
@@ -105,20 +106,20 @@ private:
         const std::uint16_t first_factor = narrow(parts.size());
         for (const Parameter& exponent : exponents) {
             if (is_product(exponent)) {
-                const View view = exponent.value > 0 ? View::scaled : View::reciprocal;
+                const Layer layer = exponent.value > 0 ? Layer::scaled : Layer::reciprocal;
                 parts.insert(parts.end(), static_cast<std::size_t>(std::abs(exponent.value)),
-                             {narrow(input_column(exponent.variable, view)), not_unknown, 1});
+                             {narrow(input_column(exponent.variable, layer)), not_unknown, 1});
             } else if (!(*domain_)[exponent.variable].positive &&
                        is_odd(std::round(exponent.value))) {
                 parts.push_back(
-                    {narrow(input_column(exponent.variable, View::sign)), not_unknown, 1});
+                    {narrow(input_column(exponent.variable, Layer::sign)), not_unknown, 1});
             }
         }
         const std::uint16_t first_logarithm = narrow(parts.size());
         bool varies = coefficient.free;
         for (const Parameter& exponent : exponents) {
             if (!is_product(exponent)) {
-                parts.push_back({narrow(input_column(exponent.variable, View::logarithm)),
+                parts.push_back({narrow(input_column(exponent.variable, Layer::logarithm)),
                                  next_unknown(exponent), exponent.value});
                 varies = varies || exponent.free;
             }
@@ -248,6 +249,18 @@ Program compile_for_slopes(const Tree& tree) {
 
 void compile_for_fitting(const Tree& tree, const Domain& domain, Program& program) {
     Compiler(tree, true, &domain, program).run();
+}
+
+void tie_unknowns(Program& program, std::span<const std::size_t> sources, std::size_t count) {
+    const auto tie = [&](auto& user) {
+        if (user.unknown != not_unknown) {
+            user.unknown = static_cast<std::int16_t>(sources[index(user.unknown)]);
+        }
+    };
+    std::ranges::for_each(program.instructions, tie);
+    std::ranges::for_each(program.parts, tie);
+    program.unknowns = count;
+    program.has_ties = true;
 }
 
 void initial_unknowns(const Tree& tree, std::vector<double>& unknowns) {

@@ -29,11 +29,11 @@ struct Instruction {
 };
 
 /// A program for fitting reads four input columns for each variable x, whose typical size is s.
-enum class View : std::uint8_t { scaled, reciprocal, logarithm, sign };  // x/s, s/x, log|x/s|, +-1
-inline constexpr std::size_t view_count = 4;
+enum class Layer : std::uint8_t { scaled, reciprocal, logarithm, sign };  // x/s, s/x, log|x/s|, +-1
+inline constexpr std::size_t layer_count = 4;
 
-constexpr std::size_t input_column(std::size_t variable, View view) {
-    return variable * view_count + static_cast<std::size_t>(view);
+constexpr std::size_t input_column(std::size_t variable, Layer layer) {
+    return variable * layer_count + static_cast<std::size_t>(layer);
 }
 
 struct Program {
@@ -54,6 +54,7 @@ struct Program {
     std::vector<MonomialPart> parts;
     std::size_t columns = 0;  // that the interpreter needs for its own use
     std::size_t unknowns = 0;
+    bool has_ties = false;  // whether an unknown may stand in several places, or in none
 };
 
 /// A program for a tree in written form. Its inputs are the variables as they are.
@@ -69,6 +70,9 @@ struct Program {
 /// column with negative values a free exponent raises |x|, and the sign is that of the nearest
 /// whole power.
 void compile_for_fitting(const Tree& tree, const Domain& domain, Program& program);
+
+/// Unknown k of the program becomes `sources[k]`, of `count` in all.
+void tie_unknowns(Program& program, std::span<const std::size_t> sources, std::size_t count);
 
 /// The unknowns at which that program computes `tree`.
 void initial_unknowns(const Tree& tree, std::vector<double>& unknowns);

@@ -101,25 +101,37 @@ std::vector<std::size_t> Examiner::missing_columns(const Tree& written) const {
 }
 
 bool Examiner::has_right_shape(const Tree& written, OwnOperators own) const {
-    if (lines_.empty()) {
-        return true;
-    }
-    const std::vector<double> values =
-        values_of(expand(written, own), {probes_.data(), probes_.size() / columns_, columns_,
-                                         static_cast<std::ptrdiff_t>(columns_), 1});
+    return lines_.empty() || faults(values_of(expand(written, own), probes())).empty();
+}
+
+TableView<double> Examiner::probes() const {
+    return {probes_.data(), probes_.size() / columns_, columns_,
+            static_cast<std::ptrdiff_t>(columns_), 1};
+}
+
+std::vector<Fault> Examiner::faults(std::span<const double> values, Margins margins) const {
+    const double lowest = knowledge_.lowest + margins.bounds;
+    const double highest = knowledge_.highest - margins.bounds;
+    std::vector<Fault> faults;
     for (std::size_t line = 0; line < lines_.size(); ++line) {
+        const auto [first, direction] = lines_[line];
         const std::size_t end = line + 1 < lines_.size() ? lines_[line + 1].first : values.size();
-        double last = std::nan("");
-        for (std::size_t row = lines_[line].first; row < end; ++row) {
-            const double value = values[row];
-            if (value < knowledge_.lowest || value > knowledge_.highest ||
-                lines_[line].direction * (last - value) > rounding_error * std::abs(last)) {
-                return false;
+        std::optional<std::size_t> last;
+        for (std::size_t probe = first; probe < end; ++probe) {
+            const double value = values[probe];
+            if (value < lowest || value > highest) {
+                faults.push_back({probe, {}, (value < lowest ? lowest : highest) - value});
             }
-            last = std::isnan(value) ? last : value;
+            if (last && direction != 0) {
+                const double shortfall = margins.trends - direction * (value - values[*last]);
+                if (shortfall > rounding_error * std::abs(values[*last])) {
+                    faults.push_back({probe, last, direction * shortfall});
+                }
+            }
+            last = std::isnan(value) ? last : probe;
         }
     }
-    return true;
+    return faults;
 }
 
 }  // namespace symcore

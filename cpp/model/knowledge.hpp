@@ -24,6 +24,21 @@ struct Knowledge {
     std::vector<Trend> trends;
     double lowest = -std::numeric_limits<double>::infinity();
     double highest = std::numeric_limits<double>::infinity();
+
+    void transfer(auto& wire) { wire(units, required, trends, lowest, highest); }
+};
+
+/// By how much a formula is to keep within its bounds, and to rise or fall from probe to probe.
+struct Margins {
+    double bounds = 0;
+    double trends = 0;
+};
+
+/// The value at a probe, less that at any probe it comes `from`, should be larger by `shortfall`.
+struct Fault {
+    std::size_t probe;
+    std::optional<std::size_t> from;
+    double shortfall;
 };
 
 /// Checks formulas against that. Trends and bounds are checked on lines through the box that the
@@ -40,6 +55,12 @@ public:
 
     [[nodiscard]] std::vector<std::size_t> missing_columns(const Tree& written) const;
     [[nodiscard]] bool has_right_shape(const Tree& written, OwnOperators own) const;
+
+    [[nodiscard]] TableView<double> probes() const;
+
+    /// Of a formula that has these values there.
+    [[nodiscard]] std::vector<Fault> faults(std::span<const double> values,
+                                            Margins margins = {}) const;
 
 private:
     struct Line {

@@ -2,34 +2,44 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 
 namespace symcore {
 namespace {
 
 constexpr std::size_t block_rows = Block<double>::rows;
 constexpr std::size_t unknowns_per_pass = 6;  // so many Jacobian columns cost about one pass
+constexpr std::size_t passes_per_surround = 2;
 
 std::size_t count_blocks(Sample sample) { return (sample.rows + block_rows - 1) / block_rows; }
 
+std::size_t count_in(Sample sample, std::size_t block) {
+    return std::min(block_rows, sample.rows - block * block_rows);
+}
+
 std::size_t rows_in(Sample sample, std::size_t block) {
-    return padded<double>(std::min(block_rows, sample.rows - block * block_rows));
+    return padded<double>(count_in(sample, block));
 }
 
 }  // namespace
 
-void Objective::load(const Tree& tree) {
-    is_expanded_ = !problem_->own().empty() && std::ranges::any_of(tree.nodes(), is_own, &Node::op);
-    if (is_expanded_) {
-        sources_.clear();
-        const OwnOperators own = problem_->own();
-        compile_for_fitting(
-            can_expand(tree, own) ? expand(tree, own, &sources_) : Tree::constant({no_fit}),
-            domain(), program_);
-    } else {
-        compile_for_fitting(tree, domain(), program_);
+Objective::Objective(const Problem& problem) : problem_(&problem) {
+    if (problem.surround() != nullptr) {
+        filler_.emplace(*problem.surround());
     }
+}
+
+void Objective::load(const Tree& tree) {
     initial_unknowns(tree, unknowns_);
+    const OwnOperators own = problem_->own();
+    if (own.empty() || std::ranges::none_of(tree.nodes(), is_own, &Node::op)) {
+        compile_for_fitting(tree, domain(), program_);
+        return;
+    }
+    std::vector<std::size_t> sources;  // since an unknown may now stand in several places
+    compile_for_fitting(
+        can_expand(tree, own) ? expand(tree, own, &sources) : Tree::constant({no_fit}), domain(),
+        program_);
+    tie_unknowns(program_, sources, unknowns_.size());
 }
 
 double Objective::loss(Sample sample) {
@@ -62,7 +72,7 @@ Block<double>& Objective::jacobian(Sample sample) {
 }
 
 std::vector<double> Objective::predict(const Tree& tree, std::size_t rows) {
-    const Sample sample{&problem_->target(Noise::absolute), rows};
+    const Sample sample{&problem_->target(Noise::absolute, Noise::absolute), rows};
     load(tree);
     std::vector<double> values;
     for (std::size_t block = 0; block < count_blocks(sample); ++block) {
@@ -76,14 +86,13 @@ double Objective::run_block(Sample sample, std::size_t block) {
     const std::size_t rows = rows_in(sample, block);
     const Target& target = *sample.target;
     charge(std::max(rows, rows_per_evaluation));
-    if (is_expanded_) {
-        copies_.resize(sources_.size());
-        std::ranges::transform(sources_, copies_.begin(),
-                               [&](std::size_t k) { return unknowns_[k]; });
+    values_ = interpreter_.run(program_, problem_->block(block), rows, unknowns_);
+    const double* values = values_;
+    if (filler_ && target.is_surrounded) {
+        charge(std::max(rows, rows_per_evaluation) / passes_per_surround);
+        values = filler_->run(block * block_rows, count_in(sample, block), values_);
     }
-    values_ = interpreter_.run(program_, problem_->block(block), rows,
-                               is_expanded_ ? copies_ : unknowns_);
-    return kernels_->residual({.value = values_,
+    return kernels_->residual({.value = values,
                                .target = &target.value[block * block_rows],
                                .weight = &target.weight[block * block_rows],
                                .knee = target.knee},
@@ -93,19 +102,10 @@ double Objective::run_block(Sample sample, std::size_t block) {
 void Objective::pull_back_block(Sample sample, std::size_t block) {
     const std::size_t rows = rows_in(sample, block);
     charge(std::max(rows, rows_per_evaluation) * (1 + unknowns_.size() / unknowns_per_pass));
-    interpreter_.pull_back(program_, problem_->block(block), rows,
-                           is_expanded_ ? copies_ : unknowns_, scratch_[1],
-                           is_expanded_ ? copies_jacobian_ : jacobian_);
-    if (is_expanded_) {
-        jacobian_.reserve(unknowns_.size());
-        for (std::size_t k = 0; k < unknowns_.size(); ++k) {
-            std::fill_n(jacobian_[k], rows, 0);
-        }
-        for (std::size_t copy = 0; copy < sources_.size(); ++copy) {
-            double* const column = jacobian_[sources_[copy]];
-            std::transform(column, column + rows, copies_jacobian_[copy], column, std::plus{});
-        }
-    }
+    const double* const seed = filler_ && sample.target->is_surrounded
+                                   ? filler_->pull_back(count_in(sample, block), scratch_[1])
+                                   : scratch_[1];
+    interpreter_.pull_back(program_, problem_->block(block), rows, unknowns_, seed, jacobian_);
 }
 
 }  // namespace symcore

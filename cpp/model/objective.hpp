@@ -3,7 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <limits>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -13,9 +13,6 @@
 
 namespace symcore {
 
-/// The loss of a formula that is not finite on some row.
-inline constexpr double no_fit = std::numeric_limits<double>::infinity();
-
 /// One evaluation, the unit of a search's budget, is one pass of a formula over this many rows.
 inline constexpr std::size_t rows_per_evaluation = 96;
 
@@ -23,7 +20,7 @@ inline constexpr std::size_t rows_per_evaluation = 96;
 /// `padded` number of them.
 class Objective {
 public:
-    explicit Objective(const Problem& problem) : problem_(&problem) {}
+    explicit Objective(const Problem& problem);
 
     [[nodiscard]] const Problem& problem() const { return *problem_; }
     [[nodiscard]] const Domain& domain() const { return problem_->domain(); }
@@ -66,11 +63,7 @@ private:
     Interpreter<double> interpreter_;
     Program program_;
     std::vector<double> unknowns_;
-    // Where own operators are written out, an unknown may stand in several places.
-    bool is_expanded_ = false;
-    std::vector<std::size_t> sources_;
-    std::vector<double> copies_;
-    Block<double> copies_jacobian_;
+    std::optional<Filler> filler_;
     const double* values_ = nullptr;
     Block<double> scratch_{2};  // residuals and their slopes
     Block<double> jacobian_;

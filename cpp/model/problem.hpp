@@ -10,67 +10,53 @@
 
 #include "formula/domain.hpp"
 #include "kernels/block.hpp"
-#include "kernels/evaluate.hpp"
 #include "model/knowledge.hpp"
+#include "model/likelihood.hpp"
+#include "model/view.hpp"
 
 namespace symcore {
 
-/// Errors are Gaussian in y itself, or in its logarithm. So that y may cross zero, that logarithm
-/// is sign(y) * log(1 + |y|/knee).
-enum class Noise : std::uint8_t { absolute, relative };
-inline constexpr std::array noise_models{Noise::absolute, Noise::relative};
-
 /// What a fit aims at: residuals are weight * (value - link(formula)). See ResidualInputs.
-struct Target {
+struct Target : Baseline {
     std::vector<double> value;
     std::vector<double> weight;  // such that the best constant leaves a mean square of 1
     double knee = 0;
-    double log_density =
-        0;                  // the mean of log(d residual / dy), which makes noise models comparable
-    double exact_loss = 0;  // a mean square that rounding errors could explain
+    bool is_surrounded = false;  // whether the link is the problem's surround
 };
 
 /// The first `rows` rows of a problem, which are a random sample of them.
 struct Sample {
     const Target* target;
     std::size_t rows;
+
+    [[nodiscard]] Baseline baseline() const {
+        return {rows, target->log_density, target->exact_loss};
+    }
 };
 
-/// The user's table. `weights` is empty, or has one positive weight for each row.
-struct Data {
-    TableView<double> inputs;
-    std::span<const double> y;
-    std::span<const double> weights;
-
-    /// If y stands for another quantity: what an error in y is worth in that one, on each row.
-    std::span<const double> scales{};
-
-    std::optional<Noise> noise{};  // if the user has chosen it
-    OwnOperators own{};
-    const Examiner* examiner = nullptr;
-    std::size_t left_out = 0;  // columns of the table that a screening has set aside
-};
-
-[[nodiscard]] double farthest_from_zero(std::span<const double> values);
-
-/// The signs are those of all the rows, so that a formula keeps its meaning on each of them.
+/// The sample should hold each column's extremes, so that a formula keeps its meaning on all rows.
 [[nodiscard]] Domain describe_columns(const TableView<double>& inputs,
                                       std::span<const std::size_t> sample);
 
 class Problem {
 public:
-    Problem(const Data& data, std::span<const std::size_t> rows, Domain domain);
+    /// Of the view's first rows. Any examiner must outlive it, and so must a view with a surround.
+    Problem(const View& view, std::size_t rows, Domain domain, OwnOperators own = {},
+            const Examiner* examiner = nullptr);
 
     [[nodiscard]] const Domain& domain() const { return domain_; }
     [[nodiscard]] std::optional<Noise> noise() const { return noise_; }
     [[nodiscard]] OwnOperators own() const { return own_; }
     [[nodiscard]] const Examiner* examiner() const { return examiner_; }  // or null
+    [[nodiscard]] const Surround* surround() const { return surround_; }  // or null
     /// The columns that a formula's were chosen from, for which its description pays.
     [[nodiscard]] std::size_t choices() const { return choices_; }
     [[nodiscard]] std::size_t rows() const { return rows_; }
     [[nodiscard]] std::size_t distinct_rows() const { return distinct_rows_; }
     [[nodiscard]] const Block<double>& block(std::size_t index) const { return blocks_[index]; }
-    [[nodiscard]] std::span<const double> y() const { return target(Noise::absolute).value; }
+    [[nodiscard]] std::span<const double> y() const {
+        return target(Noise::absolute, Noise::absolute).value;
+    }
 
     [[nodiscard]] std::span<const double> weights() const { return weights_; }
 
@@ -79,7 +65,9 @@ public:
         return blocks_[row / Block<double>::rows][column][row % Block<double>::rows];
     }
 
-    [[nodiscard]] const Target& target(Noise noise) const { return target(noise, noise); }
+    [[nodiscard]] const Target& target(Noise noise) const {
+        return surround_ == nullptr ? target(noise, noise) : surrounded_;
+    }
 
     /// The errors of `noise`, to first order, with residuals taken on the scale of `link`. On the
     /// absolute scale a sum's coefficients are linear; on the relative one, a product's exponents.
@@ -88,18 +76,20 @@ public:
     }
 
 private:
-    void lay_out_inputs(const TableView<double>& inputs, std::span<const std::size_t> rows);
+    void lay_out_inputs(const TableView<double>& inputs);
 
     Domain domain_;
     std::optional<Noise> noise_;
     OwnOperators own_;
     const Examiner* examiner_;
+    const Surround* surround_;
     std::size_t choices_;
     std::size_t rows_;
-    std::size_t distinct_rows_;
+    std::size_t distinct_rows_ = 0;
     std::vector<double> weights_;
     std::vector<Block<double>> blocks_;
     std::array<std::array<Target, 2>, 2> targets_;
+    Target surrounded_;
 };
 
 }  // namespace symcore

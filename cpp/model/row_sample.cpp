@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <unordered_map>
 #include <utility>
 
@@ -13,6 +12,7 @@ namespace {
 
 constexpr std::size_t most_polish_rows = 16384;
 constexpr std::size_t most_polish_values = std::size_t{1} << 19U;  // rows times columns
+constexpr std::size_t rows_per_group = 10;
 constexpr std::size_t peaks = 32;  // rows, of those where |y| is largest
 
 /// Distinct rows in a random order, by a shuffle that only stores the places it has touched.
@@ -30,8 +30,31 @@ std::vector<std::size_t> sample_rows(const TableView<double>& table, std::uint64
     return rows;
 }
 
-/// Puts the extreme rows at the end of the search's share of the sample. A formula must hold there
-/// too, and a column that is seldom used must be seen in use.
+/// Starts the sample with a few rows of each group, however small that is.
+std::vector<std::size_t> with_every_group(const std::vector<std::size_t>& sample,
+                                          const Data& data) {
+    if (data.groups.empty()) {
+        return sample;
+    }
+    std::vector<std::size_t> counts(data.group_count);
+    std::vector<std::size_t> first;
+    std::vector<std::size_t> rest;
+    for (const std::size_t row : sample) {
+        (++counts[data.groups[row]] <= rows_per_group ? first : rest).push_back(row);
+    }
+    for (std::size_t row = 0; row < data.groups.size(); ++row) {
+        if (std::size_t& count = counts[data.groups[row]];
+            count < rows_per_group && std::ranges::count(first, row) == 0) {
+            ++count;
+            first.push_back(row);
+        }
+    }
+    first.insert(first.end(), rest.begin(), rest.end());
+    return first;
+}
+
+/// Puts the extreme rows of y and the columns at the end of the search's share of the sample. A
+/// formula must hold there too, and a column that is seldom used must be seen in use.
 std::vector<std::size_t> with_extremes(std::vector<std::size_t> sample,
                                        std::span<const Extremes> columns) {
     if (sample.size() < most_search_rows) {
@@ -109,15 +132,12 @@ std::vector<Extremes> find_extremes(const TableView<double>& table) {
     return all;
 }
 
-std::vector<std::size_t> choose_rows(const TableView<double>& table, std::span<const double> y,
-                                     std::span<const Extremes> extremes, std::uint64_t seed) {
-    return with_peaks_first(with_extremes(sample_rows(table, seed), extremes), y);
-}
-
-std::vector<std::size_t> first_rows(std::size_t count) {
-    std::vector<std::size_t> rows(count);
-    std::iota(rows.begin(), rows.end(), 0);
-    return rows;
+std::vector<std::size_t> choose_rows(const Data& data, std::span<const Extremes> extremes,
+                                     std::uint64_t seed) {
+    const std::vector<std::size_t> sample = with_every_group(sample_rows(data.inputs, seed), data);
+    std::vector<Extremes> all = find_extremes({data.y.data(), data.y.size(), 1, 1, 1});
+    all.insert(all.end(), extremes.begin(), extremes.end());
+    return with_peaks_first(with_extremes(sample, all), data.y);
 }
 
 }  // namespace symcore

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "model/problem.hpp"
+#include "model/observations.hpp"
 
 namespace symcore {
 
@@ -21,12 +21,8 @@ struct Extremes {
 
 /// The rows for the engine's last fits, in a random order but for the most telling ones. The search
 /// itself uses the first `most_search_rows`.
-[[nodiscard]] std::vector<std::size_t> choose_rows(const TableView<double>& table,
-                                                   std::span<const double> y,
+[[nodiscard]] std::vector<std::size_t> choose_rows(const Data& data,
                                                    std::span<const Extremes> extremes,
                                                    std::uint64_t seed);
-
-/// 0, 1, ..., count - 1.
-[[nodiscard]] std::vector<std::size_t> first_rows(std::size_t count);
 
 }  // namespace symcore

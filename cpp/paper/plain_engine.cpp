@@ -7,6 +7,8 @@
 #include <utility>
 
 #include "formula/written_form.hpp"
+#include "kernels/evaluate.hpp"
+#include "model/problem.hpp"
 #include "neural/grammar.hpp"
 #include "propose/lexicase.hpp"
 
@@ -40,10 +42,10 @@ Tree without_monomials(Tree tree) {
 
 }  // namespace
 
-PlainEngine::PlainEngine(const Data& data, Rules rules, std::size_t population, std::uint64_t seed)
-    : data_(data), rules_(std::move(rules)), random_(seed) {
+PlainEngine::PlainEngine(Task task, std::size_t population, std::uint64_t seed)
+    : task_(std::move(task)), random_(seed) {
     for (const Operator& each : all_operators) {
-        if (rules_.allows(each.op)) {
+        if (task_.rules.allows(each.op)) {
             operators_.insert(operators_.end(), each.op < Op::pow ? arithmetic_weight : 1, each.op);
         }
     }
@@ -55,13 +57,12 @@ PlainEngine::PlainEngine(const Data& data, Rules rules, std::size_t population, 
     front_.offer(candidate(fallback));
 }
 
-void PlainEngine::run_epoch(std::uint64_t /*most_evaluations*/, std::size_t threads,
-                            Cancellation& cancellation) {
+void PlainEngine::run_epoch(std::uint64_t /*most_evaluations*/, Labour& labour) {
     if (!std::exchange(has_newcomers_, false)) {
         breed();
     }
-    parallel_for(population_.size(), threads, [&](std::size_t k, std::size_t /*worker*/) {
-        if (!cancellation.requested()) {
+    parallel_for(population_.size(), labour.threads, [&](std::size_t k, std::size_t /*worker*/) {
+        if (!labour.cancellation.requested()) {
             score(population_[k]);
         }
     });
@@ -93,10 +94,25 @@ std::vector<Candidate> PlainEngine::ranking() const {
     return all;
 }
 
+Results PlainEngine::finish(Labour& labour) const {
+    const Domain domain = describe_columns(task_.table.inputs, first_rows(task_.table.y.size()));
+    const Examiner examiner({}, task_.table.inputs, {});
+    const Judge judge(task_, Observations(task_.table), domain, examiner);
+    std::vector<Result> contenders;
+    for (const Candidate& candidate : front_.all()) {
+        const Model model{candidate.tree, domain.size(), {}};
+        contenders.push_back({judge.fit(model, task_.losses().front(), in_haste, labour)});
+        contenders.back().fit.length = candidate.length;
+    }
+    return list_results(std::move(contenders), judge, labour);
+}
+
+Model PlainEngine::best() const { return {front_.best().tree, task_.table.inputs.columns, {}}; }
+
 Tree PlainEngine::random_tree(std::size_t depth, bool full) {
     if (depth == 0 || (!full && random_.chance(leaf_share))) {
         return random_.chance(variable_share)
-                   ? Tree::variable(random_.below(data_.inputs.columns))
+                   ? Tree::variable(random_.below(task_.table.inputs.columns))
                    : read_tokens({std::string(random_.pick(number_tokens))}, 0);
     }
     const Op op = random_.pick(operators_);
@@ -135,7 +151,7 @@ void PlainEngine::breed() {
 
 /// A child that breaks the rules stays a copy of its parent.
 void PlainEngine::vary(Individual& child, Tree tree) const {
-    if (rules_.admit(tree) && can_expand(tree, data_.own)) {
+    if (task_.rules.admit(tree) && can_expand(tree, task_.own)) {
         child = {std::move(tree)};
     }
 }
@@ -144,19 +160,20 @@ void PlainEngine::score(Individual& individual) const {
     if (!individual.errors.empty()) {
         return;
     }
-    const std::vector<double> values = values_of(expand(individual.tree, data_.own), data_.inputs);
+    const std::vector<double> values =
+        values_of(expand(individual.tree, task_.own), task_.table.inputs);
     double squares = 0;
     double size = 0;
     for (std::size_t row = 0; row < values.size(); ++row) {
-        const double weight = data_.weights.empty() ? 1 : data_.weights[row];
-        squares += weight * (values[row] - data_.y[row]) * (values[row] - data_.y[row]);
-        size += weight * data_.y[row] * data_.y[row];
+        const double weight = task_.table.weights.empty() ? 1 : task_.table.weights[row];
+        squares += weight * (values[row] - task_.table.y[row]) * (values[row] - task_.table.y[row]);
+        size += weight * task_.table.y[row] * task_.table.y[row];
     }
     constexpr double worst = 1e30;
     const double loss = squares / (size > 0 ? size : 1);
-    individual.loss = std::isfinite(loss) && rules_.admit(individual.tree) ? loss : no_fit;
+    individual.loss = std::isfinite(loss) && task_.rules.admit(individual.tree) ? loss : no_fit;
     for (std::size_t row = 0; row < std::min(values.size(), lexicase_rows); ++row) {
-        const double error = std::abs(values[row] - data_.y[row]);
+        const double error = std::abs(values[row] - task_.table.y[row]);
         individual.errors.push_back(
             static_cast<float>(individual.loss != no_fit ? std::min(error, worst) : worst));
     }

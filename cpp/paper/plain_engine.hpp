@@ -8,20 +8,17 @@
 
 #include "formula/random.hpp"
 #include "infer/front.hpp"
-#include "infer/rules.hpp"
-#include "model/problem.hpp"
-#include "parallel/parallel_for.hpp"
+#include "infer/results.hpp"
 
 namespace symcore {
 
-/// It is driven as Engine is. An epoch is a generation, and an evaluation is one individual.
+/// It is driven as a Search is. An epoch is a generation, and an evaluation is one individual.
 class PlainEngine {
 public:
-    /// The data must outlive the engine.
-    PlainEngine(const Data& data, Rules rules, std::size_t population, std::uint64_t seed);
+    PlainEngine(Task task, std::size_t population, std::uint64_t seed);
 
     /// Scores a population that is new or newly seeded, or else breeds and scores the next.
-    void run_epoch(std::uint64_t most_evaluations, std::size_t threads, Cancellation& cancellation);
+    void run_epoch(std::uint64_t most_evaluations, Labour& labour);
 
     /// The seeds take the places of the worst individuals, up to `share` of them all.
     void seed(const std::vector<Tree>& seeds, double share);
@@ -30,9 +27,11 @@ public:
     /// of its error.
     [[nodiscard]] std::vector<Candidate> ranking() const;
 
-    [[nodiscard]] const Front& front() const { return front_; }
-    [[nodiscard]] bool solved() const { return front_.best().exact; }
-    [[nodiscard]] bool stalled(std::uint64_t patience) const { return evaluations() >= patience; }
+    /// The front, ranked by its errors.
+    [[nodiscard]] Results finish(Labour& labour) const;
+
+    [[nodiscard]] Model best() const;
+    [[nodiscard]] bool is_exact() const { return front_.best().exact; }
     [[nodiscard]] std::size_t epoch() const { return epoch_; }
     [[nodiscard]] std::uint64_t evaluations() const { return epoch_ * population_.size(); }
 
@@ -49,8 +48,7 @@ private:
     void score(Individual& individual) const;
     [[nodiscard]] static Candidate candidate(const Individual& individual);
 
-    Data data_;
-    Rules rules_;
+    Task task_;
     Random random_;
     std::vector<Op> operators_;
     std::vector<Individual> population_;

@@ -39,8 +39,19 @@ bool Cancellation::requested() {
     return stop;
 }
 
+Cancellation Cancellation::part(double share) {
+    const std::chrono::duration<double> left = deadline_ - Clock::now();
+    return {stopped_ ? 0 : share * left.count(), [this] { return requested(); }};
+}
+
 void parallel_for(std::size_t count, std::size_t threads,
                   const std::function<void(std::size_t, std::size_t)>& task) {
+    if (std::min(threads, count) <= 1) {
+        for (std::size_t index = 0; index < count; ++index) {
+            task(index, 0);
+        }
+        return;
+    }
     std::atomic<std::size_t> next = 0;
     std::mutex failure_mutex;
     std::exception_ptr failure;

@@ -21,6 +21,9 @@ public:
 
     [[nodiscard]] bool requested();
 
+    /// For a part of the work, which may take this share of the time that is left.
+    [[nodiscard]] Cancellation part(double share);
+
 private:
     std::atomic<bool> stopped_ = false;
     Clock::time_point deadline_ = Clock::time_point::max();

@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <map>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -27,6 +28,12 @@ private:
             bytes_.append(reinterpret_cast<const char*>(&value), sizeof value);
         } else if constexpr (requires { value.transfer(*this); }) {
             value.transfer(*this);
+        } else if constexpr (requires { value.has_value(); }) {
+            std::size_t count = value ? 1 : 0;
+            put(count);
+            if (value) {
+                put(*value);
+            }
         } else if constexpr (requires { value.second; }) {
             (*this)(value.first, value.second);
         } else {
@@ -64,6 +71,14 @@ private:
     void take(std::vector<T>& items) {
         for (std::size_t left = count(); left > 0; --left) {
             take(items.emplace_back());
+        }
+    }
+
+    template <class T>
+        requires(!std::is_trivially_copyable_v<std::optional<T>>)
+    void take(std::optional<T>& item) {
+        if (count() > 0) {
+            take(item.emplace());
         }
     }
 

@@ -35,10 +35,4 @@ double Basis::project(double* vector) {
     return dot_product(vector, vector, rows_);
 }
 
-double Basis::square_within(const double* vector) {
-    shares_.assign(rank_, 0);
-    kernels_->add_dots(vector, vectors_[0], stride, rank_, shares_.data(), rows_);
-    return std::inner_product(shares_.begin(), shares_.end(), shares_.begin(), 0.0);
-}
-
 }  // namespace symcore

@@ -25,9 +25,6 @@ public:
     /// Takes the span out of `vector`, and returns its squared length.
     double project(double* vector);
 
-    /// The squared length of the part of `vector` that is in the span.
-    [[nodiscard]] double square_within(const double* vector);
-
     [[nodiscard]] std::size_t rank() const { return rank_; }
 
 private:

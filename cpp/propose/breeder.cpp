@@ -14,20 +14,14 @@ namespace {
 constexpr int starts_per_coefficient = 4;  // of a seed
 constexpr std::size_t most_new_terms = 12;
 
-constexpr double first_share = 0.01;       // of the parent, that a new term starts at
-constexpr double logarithmic_share = 0.6;  // of the lookaheads for a product
-constexpr double blind_share = 0.2;        // of the variations, which make only two tries
-constexpr int starts_per_variation = 14;
+constexpr double first_share = 0.01;  // of the parent, that a new term starts at
 
 }  // namespace
 
-Breeder::Breeder(Refiner& refiner, TreeSampler& sampler, const Rules& rules)
-    : refiner_(refiner), sampler_(sampler), random_(sampler.random()), rules_(rules) {
+Breeder::Breeder(Refiner& refiner, TreeSampler& sampler)
+    : refiner_(refiner), sampler_(sampler), random_(sampler.random()) {
     std::ranges::copy(rewrites(), std::back_inserter(variations_));
     std::ranges::copy(classic_variations(), std::back_inserter(variations_));
-    if (rules.uses(Part::shapes)) {
-        std::ranges::copy(shape_variations(), std::back_inserter(variations_));
-    }
 }
 
 void Breeder::learn_from(const Tree& parent, const Tree& other, double group_reuse) {
@@ -46,16 +40,16 @@ void Breeder::learn_from(const Tree& parent, const Tree& other, double group_reu
 Tree Breeder::vary(const Tree& parent, const Tree& mate) {
     Tree child;
     for (int tries = 0; child.empty() && tries < 4; ++tries) {
-        child = apply(random_.pick_by_weight(variations_), parent, mate);
+        const Variation& variation = random_.pick_by_weight(variations_);
+        child = variation.apply(Breeding(parent, mate, sampler_));
     }
     return child;
 }
 
 Tree Breeder::rebuild(const Tree& parent) {
     const Tree ruin = ruined(parent);
-    return apply(random_.pick_by_weight(rules_.uses(Part::shapes) ? shape_variations()
-                                                                  : classic_variations()),
-                 ruin, parent);
+    const Variation& variation = random_.pick_by_weight(classic_variations());
+    return variation.apply(Breeding(ruin, parent, sampler_));
 }
 
 Tree Breeder::widen(const Tree& parent) {
@@ -83,7 +77,7 @@ Tree Breeder::widen(const Tree& parent) {
 Tree Breeder::rewrite(const Tree& exact) {
     const Variation* variation =
         &random_.pick_by_weight(random_.chance(0.4) ? rewrites() : variations_);
-    while (variation->many_starts && random_.chance(0.7)) {
+    while (variation->adds_parts && random_.chance(0.7)) {
         variation = &random_.pick_by_weight(variations_);
     }
     return variation->apply(Breeding(exact, exact, sampler_));
@@ -139,35 +133,7 @@ Tree Breeder::with_best_start(const Tree& shape) {
     return best.empty() ? shape : best;
 }
 
-Tree Breeder::apply(const Variation& variation, const Tree& parent, const Tree& mate) {
-    const Breeding breeding(parent, mate, sampler_);
-    Tree child = variation.apply(breeding);
-    if (child.empty() || !variation.many_starts || !rules_.uses(Part::lookahead)) {
-        return child;
-    }
-    Objective& objective = refiner_.objective();
-    const Noise link = parent[0].op != Op::add && random_.chance(logarithmic_share)
-                           ? Noise::relative
-                           : Noise::absolute;
-    if (!lookahead_.set_parent(
-            relax(parent, Freedom::outer_exponents, objective.domain(), refiner_.variables()),
-            objective, refiner_.screen(link))) {
-        return {};
-    }
-    double most = lookahead_.promise(child, objective);
-    for (int starts = random_.chance(blind_share) ? 1 : starts_per_variation; starts > 0;
-         --starts) {
-        Tree rival = variation.apply(breeding);
-        if (const double promise = rival.empty() ? -1 : lookahead_.promise(rival, objective);
-            promise > most) {
-            most = promise;
-            child = std::move(rival);
-        }
-    }
-    return most < 0 ? Tree{} : std::move(child);
-}
-
-/// The parent without some factors or terms that share a variable, for a shape to take their place.
+/// The parent without some factors or terms that share a variable, for others to take their place.
 Tree Breeder::ruined(const Tree& parent) {
     const Domain& domain = sampler_.domain();
     Tree tree = parent;

@@ -1,10 +1,9 @@
-// Makes children: it picks a variation, and the most promising of many tries at it.
+// Makes children from parents.
 #pragma once
 
 #include <vector>
 
 #include "infer/refiner.hpp"
-#include "propose/lookahead.hpp"
 #include "propose/variation.hpp"
 
 namespace symcore {
@@ -12,14 +11,14 @@ namespace symcore {
 /// Parents are in normal form. A child is a tree in any form, or an empty one.
 class Breeder {
 public:
-    Breeder(Refiner& refiner, TreeSampler& sampler, const Rules& rules);
+    Breeder(Refiner& refiner, TreeSampler& sampler);
 
     /// Lets new monomials draw on the groups of both formulas, and the bases of the first.
     void learn_from(const Tree& parent, const Tree& other, double group_reuse);
 
     [[nodiscard]] Tree vary(const Tree& parent, const Tree& mate);
 
-    /// Takes a part out of the parent, and tries a shape in its place.
+    /// Takes a part out of the parent, and varies what is left.
     [[nodiscard]] Tree rebuild(const Tree& parent);
 
     /// Adds a simple term in each of several variables, for snapping to keep those that matter.
@@ -33,14 +32,11 @@ public:
     [[nodiscard]] Tree with_best_start(const Tree& shape);
 
 private:
-    [[nodiscard]] Tree apply(const Variation& variation, const Tree& parent, const Tree& mate);
     [[nodiscard]] Tree ruined(const Tree& parent);
 
     Refiner& refiner_;
     TreeSampler& sampler_;
     Random& random_;
-    const Rules& rules_;
-    Lookahead lookahead_;
     std::vector<Variation> variations_;
 };
 

@@ -25,7 +25,7 @@ std::vector<double> regress_logs(const Problem& problem, std::span<const std::ui
     for (std::size_t row = 0; row < rows; ++row) {
         const double y = std::abs(problem.y()[row]);
         const auto log_x = [&](std::size_t k) {
-            return problem.input(row, input_column(variables[k], View::logarithm));
+            return problem.input(row, input_column(variables[k], Layer::logarithm));
         };
         double sum = std::log(y);
         for (std::size_t k = 0; k < count; ++k) {
@@ -55,7 +55,7 @@ std::vector<double> regress_logs(const Problem& problem, std::span<const std::ui
 }
 
 double spread_of_logarithm(const Problem& problem, std::uint16_t variable) {
-    const double* const logs = problem.block(0)[input_column(variable, View::logarithm)];
+    const double* const logs = problem.block(0)[input_column(variable, Layer::logarithm)];
     return std::sqrt(dot_product(logs, logs, padded<double>(std::min(problem.rows(), most_rows))));
 }
 

@@ -73,6 +73,7 @@ Regime Regime::simplifying(const Candidate& exact, Random& random) {
     return {.noise = exact.noise,
             .most_terms = exact.terms,
             .relaxes_inside = random.chance(relaxing_share),
+            .simplifies = true,
             .group_reuse = 0.7};
 }
 

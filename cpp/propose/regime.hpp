@@ -16,6 +16,7 @@ struct Regime {
     bool plain = false;           // whether no exponent may stay free
     bool careful = false;         // whether it takes more rows, to tell weak effects from noise
     bool takes_migrant = false;   // whether it starts with a formula from the shared front
+    bool simplifies = false;      // whether its one formula fits exactly, and is to be shortened
     double group_reuse = 0;       // the share of new monomials that are a known group
 
     /// An island's first. Between them, the islands cover both noise models and all sizes.

@@ -11,7 +11,7 @@
 
 namespace symcore {
 
-/// A parent in normal form, with the choices that stay the same over the starts of one variation.
+/// A parent in normal form, with the places and parts that a variation may use.
 struct Breeding {
     Breeding(const Tree& normal, const Tree& normal_mate, TreeSampler& tree_sampler);
 
@@ -46,7 +46,7 @@ struct Breeding {
 struct Variation {
     std::string_view name;
     double weight;
-    bool many_starts;  // whether it is worth trying many times, to keep the most promising child
+    bool adds_parts;  // drawn at random, which seldom shorten a formula
 
     /// Returns a tree in any form, or an empty one if this parent cannot be varied so.
     Tree (*apply)(const Breeding&);
@@ -54,9 +54,6 @@ struct Variation {
 
 /// Subtree crossover, and point, subtree, hoist and shrink mutation.
 [[nodiscard]] std::span<const Variation> classic_variations();
-
-/// Mutations that insert a whole shape, such as *(1 + M)**p or *exp(M).
-[[nodiscard]] std::span<const Variation> shape_variations();
 
 /// Other ways to write the parent, which may be shorter or may open other paths.
 [[nodiscard]] std::span<const Variation> rewrites();

@@ -55,7 +55,7 @@ std::vector<std::vector<Candidate>> Archipelago::populations() const {
     std::vector<std::vector<Candidate>> all(islands());
     for (std::size_t number = 0; number < islands(); ++number) {
         if (islands_[number]) {
-            for (const Archive::Member& member : islands_[number]->archive().members()) {
+            for (const Archive::Member& member : islands_[number]->population().archive.members()) {
                 all[number].push_back(member.candidate);
             }
         }

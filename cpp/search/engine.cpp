@@ -3,11 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <stdexcept>
 #include <utility>
 
 #include "formula/normal_form.hpp"
-#include "infer/guesses.hpp"
 #include "model/row_sample.hpp"
 
 namespace symcore {
@@ -27,9 +25,8 @@ constexpr double first_colonies_share = 0.25;
 
 constexpr Effort in_few_steps{3, 1e-9, 1e-4};
 
-constexpr double clear_progress = 2;                     // nats
+constexpr double least_shortening = 0.1;                 // nats
 constexpr std::uint64_t simplifying_evaluations = 3000;  // times the cube of the extra terms
-constexpr double unexplained = 0.2;  // a loss that is more than noise usually is
 
 /// An exact number is a judgement, so the formula with that number fitted is one of its rivals.
 void offer_unsnapped(const Candidate& best, Refiner& refiner, Front& front) {
@@ -51,36 +48,23 @@ std::uint64_t epoch_length(std::uint64_t so_far) {
                     std::min(so_far / 12, longest_epoch));
 }
 
-Data with_examiner(Data data, const Examiner& examiner) {
-    data.examiner = &examiner;
-    return data;
-}
-
 }  // namespace
 
-Engine::Engine(const Data& data, Rules rules, std::size_t islands, std::uint64_t seed,
-               Knowledge knowledge)
-    : rules_(std::move(rules)),
-      rows_(first_rows(std::min(data.inputs.rows, most_search_rows))),
-      examiner_(std::move(knowledge), data.inputs, rows_),
-      data_(with_examiner(data, examiner_)),
-      problem_(data_, rows_, describe_columns(data.inputs, rows_)),
-      archipelago_(problem_, rules_, islands, seed),
-      evaluations_(islands, 0),
-      quotas_(islands, 0),
-      front_(front_of_mean(problem_, rules_)) {
-    if (front_.empty()) {
-        throw std::invalid_argument("y is too large or too small to fit; rescale it");
-    }
-}
-
-void Engine::run_epoch(std::uint64_t most_evaluations, std::size_t threads,
-                       Cancellation& cancellation) {
-    conclude_epoch(archipelago_.run(plan_epoch(most_evaluations), {}, threads, cancellation));
-}
+Engine::Engine(Stage stage, Rules rules, OwnOperators own)
+    : stage_(std::move(stage)),
+      rules_(std::move(rules)),
+      rows_(first_rows(std::min(stage_.view.y.size(), most_search_rows))),
+      examiner_(stage_.view.knowledge, stage_.view.inputs.view(), rows_),
+      problem_(stage_.view, rows_.size(),
+               describe_columns(stage_.view.inputs.view(), first_rows(stage_.view.y.size())), own,
+               &examiner_),
+      archipelago_(problem_, rules_, stage_.islands, stage_.seed),
+      evaluations_(stage_.islands, 0),
+      quotas_(stage_.islands, 0),
+      front_(front_of_mean(problem_, rules_)) {}
 
 Orders Engine::plan_epoch(std::uint64_t most_evaluations) {
-    const double age = static_cast<double>(evaluations()) /
+    const double age = static_cast<double>(stage_.age + evaluations()) /
                        (waking_evaluations * static_cast<double>(quotas_.size()));
     const std::size_t islands = archipelago_.islands();
     std::vector<std::size_t> awake;
@@ -99,7 +83,8 @@ Orders Engine::plan_epoch(std::uint64_t most_evaluations) {
     }
     const std::uint64_t share = std::clamp<std::uint64_t>(
         most_evaluations / awake.size(), 1,
-        front_.best().exact ? simplifying_epoch : epoch_length(quotas_.front()));
+        front_.best().exact ? simplifying_epoch
+                            : epoch_length(stage_.age / awake.size() + quotas_.front()));
     for (const std::size_t number : awake) {
         quotas_[number] += share;
     }
@@ -113,12 +98,10 @@ void Engine::conclude_epoch(std::vector<Report> reports) {
         front_.merge(report.discoveries);
     }
 
-    const Candidate& best = front_.best();
-    if (best.length < length_at_last_progress_ - (best.exact ? 0.1 : clear_progress)) {
-        length_at_last_progress_ = best.length;
-        last_progress_ = evaluations();
+    if (front_.best().length < length_at_last_shortening_ - least_shortening) {
+        length_at_last_shortening_ = front_.best().length;
+        last_shortening_ = evaluations();
     }
-    ++epoch_;
 }
 
 void Engine::seed(const std::vector<Tree>& seeds, std::size_t size, double share) {
@@ -140,41 +123,34 @@ void Engine::seed(const std::vector<Tree>& seeds, std::size_t size, double share
 }
 
 const Problem& Engine::final_problem() const {
-    if (!larger_ && data_.inputs.rows > problem_.rows()) {
-        larger_.emplace(data_, first_rows(data_.inputs.rows), problem_.domain());
+    if (!larger_ && stage_.view.y.size() > problem_.rows()) {
+        larger_.emplace(stage_.view, stage_.view.y.size(), problem_.domain(), problem_.own(),
+                        &examiner_);
     }
     return larger_ ? *larger_ : problem_;
 }
 
-std::vector<std::optional<Candidate>> Engine::take_guesses(const std::vector<Tree>& guesses,
-                                                           std::size_t threads,
-                                                           Cancellation& cancellation) {
-    const Problem& last = final_problem();
-    std::vector<Front> offers(guesses.size());
-    std::vector<std::optional<Candidate>> results(guesses.size());
-    parallel_for(guesses.size(), threads, [&](std::size_t k, std::size_t /*worker*/) {
-        Random random(0, k);
+void Engine::take(const std::vector<Tree>& formulas, std::size_t threads) {
+    std::vector<Front> offers(formulas.size());
+    parallel_for(formulas.size(), threads, [&](std::size_t k, std::size_t /*worker*/) {
         Refiner refiner(problem_, rules_);
-        const Tree normal = normal_form(guesses[k], problem_.domain());
-        const std::optional<Candidate> fitted = cancellation.requested()
-                                                    ? refiner.assess(normal, from_nearby)
-                                                    : fit_guess(normal, refiner, random);
-        if (!fitted) {
-            return;
+        const Tree normal = normal_form(formulas[k], problem_.domain());
+        for (const Noise noise : noise_models) {
+            if (problem_.noise().value_or(noise) != noise) {
+                continue;
+            }
+            refiner.set_noise(noise);
+            for (const auto& found :
+                 {refiner.assess(normal, from_nearby), refiner.polish(normal)}) {
+                if (found) {
+                    offers[k].offer(*found);
+                }
+            }
         }
-        offers[k].offer(*fitted);
-        refiner.set_noise(fitted->noise);
-        if (const std::optional<Candidate> snapped = refiner.polish(fitted->tree)) {
-            offers[k].offer(*snapped);
-        }
-        Refiner finisher(last, rules_);
-        finisher.set_noise(fitted->noise);
-        results[k] = finisher.assess(fitted->tree, to_convergence);
     });
     for (const Front& offer : offers) {
         front_.merge(offer);
     }
-    return results;
 }
 
 Front Engine::polished_front(std::size_t threads, Cancellation& cancellation) const {
@@ -219,7 +195,7 @@ Front Engine::polished_front(std::size_t threads, Cancellation& cancellation) co
     });
     Front front;
     for (const std::optional<Candidate>& candidate : polished) {
-        if (candidate && !candidate->is_barred) {
+        if (candidate) {
             front.offer(*candidate);
         }
     }
@@ -227,10 +203,13 @@ Front Engine::polished_front(std::size_t threads, Cancellation& cancellation) co
         Refiner refiner(last, rules_);
         offer_unsnapped(Candidate(front.best()), refiner, front);
     }
+    for (const Candidate& misshapen : front_.worth_bending()) {
+        front.offer(misshapen);
+    }
     return front;
 }
 
-bool Engine::solved() const {
+bool Engine::is_solved() const {
     if (!front_.best().exact) {
         return false;
     }
@@ -240,16 +219,8 @@ bool Engine::solved() const {
     const std::uint64_t extra_terms = std::min<std::size_t>(best.terms - 1, 8);
     const bool is_suspect =
         best.tree.free_count() > 1 && best.loss > 1e-4 * problem_.target(best.noise).exact_loss;
-    return idle_evaluations() >= simplifying_evaluations * extra_terms * extra_terms * extra_terms *
-                                     (is_suspect ? 10 : 1);
-}
-
-// A short formula that explains most of the data and is soon found is seldom beaten later.
-bool Engine::stalled(std::uint64_t patience) const {
-    const Candidate& best = front_.best();
-    const std::uint64_t terms =
-        std::min<std::size_t>(best.terms + (best.loss > unexplained ? 4 : 0), 9);
-    return idle_evaluations() >= std::max(patience * terms * terms, 2 * last_progress_);
+    return evaluations() - last_shortening_ >= simplifying_evaluations * extra_terms * extra_terms *
+                                                   extra_terms * (is_suspect ? 10 : 1);
 }
 
 std::uint64_t Engine::evaluations() const {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 namespace symcore {
 namespace {
@@ -35,31 +34,24 @@ std::optional<Problem> Substitution::reduce(Objective& objective) const {
     const Problem& problem = objective.problem();
     const std::size_t rows = problem.rows();
     const std::vector<double> by = objective.predict(multiplier, rows);
-    std::vector<double> target(rows);
-    std::vector<double> scales(rows);
+    View view{
+        {rows}, {}, {problem.weights().begin(), problem.weights().end()}, {}, problem.noise()};
     for (std::size_t row = 0; row < rows; ++row) {
         const std::optional<Outer::Peeled> peeled = outer.peel(problem.y()[row]);
         if (!peeled) {
             return std::nullopt;
         }
-        target[row] = peeled->z / by[row];
-        scales[row] = peeled->scale * std::abs(by[row]);
+        view.y.push_back(peeled->z / by[row]);
+        view.scales.push_back(peeled->scale * std::abs(by[row]));
     }
-    std::vector<double> cells;
     for (const Tree& variable : variables) {
-        const std::vector<double> column = objective.predict(variable, rows);
-        cells.insert(cells.end(), column.begin(), column.end());
+        view.inputs.add(objective.predict(variable, rows));
     }
-    if (!are_finite(target) || !are_finite(scales) || !are_finite(cells)) {
+    if (!are_finite(view.y) || !are_finite(view.scales) || !are_finite(view.inputs.cells)) {
         return std::nullopt;
     }
-
-    const TableView<double> inputs{cells.data(), rows, variables.size(), 1,
-                                   static_cast<std::ptrdiff_t>(rows)};
-    std::vector<std::size_t> all(rows);
-    std::iota(all.begin(), all.end(), 0);
-    return Problem({inputs, target, problem.weights(), scales, problem.noise(), problem.own()}, all,
-                   describe_columns(inputs, all));
+    return Problem(view, rows, describe_columns(view.inputs.view(), first_rows(rows)),
+                   problem.own());
 }
 
 Tree Substitution::restore(const Tree& reduced) const {

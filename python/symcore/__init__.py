@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
-from symcore.dynamics import System, fit_dynamics
 from symcore.expression import Expression, evaluate
-from symcore.fitting.diagnosis import FormulaWarning
+from symcore.result.diagnosis import FormulaWarning
 from symcore.settings import Settings
 
 if TYPE_CHECKING:
+    from symcore.dynamics import System, fit_dynamics
     from symcore.regressor import SymbolicRegressor
+
+# These load when they are first used, since scikit-learn takes a second to import.
+_HOMES = {"SymbolicRegressor": "regressor", "System": "dynamics", "fit_dynamics": "dynamics"}
 
 __all__ = [
     "Expression",
@@ -24,10 +28,8 @@ __all__ = [
 
 
 def __getattr__(name: str) -> object:
-    if name == "SymbolicRegressor":  # only now, since scikit-learn takes a second to import
-        from symcore.regressor import SymbolicRegressor
-
-        return SymbolicRegressor
+    if name in _HOMES:
+        return getattr(import_module(f"symcore.{_HOMES[name]}"), name)
     if name == "__version__":
         from importlib.metadata import version
 

@@ -1,5 +1,5 @@
 """`python -m symcore` is the `symcore` command."""
 
-from symcore.cli import main
+from symcore.cli.app import main
 
 main()

@@ -1,5 +1,5 @@
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,8 +7,6 @@ from numpy.typing import NDArray
 ARITY: dict[str, int]
 AVAILABLE_KERNELS: list[str]
 COLUMN_TRAITS: int
-FARTHEST_BEHIND: float
-INCONSISTENT_LENGTH: float
 KERNELS: str
 LONGEST_SPELLING: int
 MOST_BASE_UNITS: int
@@ -16,7 +14,6 @@ MOST_COLUMNS: int
 PAIR_TRAITS: int
 PORTRAIT_COLUMNS: int
 PARTS: list[str]
-SEARCH_ROWS: int
 SYNONYMS: list[str]
 
 class Expression:
@@ -32,70 +29,149 @@ class Expression:
     def _columns(self) -> list[int]: ...
     def _nodes(self) -> list[tuple[str, int, tuple[Any, ...]]]: ...
 
-class Task:
-    left_out: int
+_Powers = list[float] | None
+_Array = NDArray[np.float64]
+
+class Table:
     def __init__(
         self,
-        X: NDArray[np.float64],
-        y: NDArray[np.float64],
-        weights: NDArray[np.float64] | None,
-        names: Sequence[str],
+        X: _Array,
+        y: _Array | None = None,
+        weights: _Array | None = None,
+        groups: NDArray[np.intp] | None = None,
+        group_count: int = 1,
+    ) -> None: ...
+
+class Rules:
+    def __init__(
+        self,
         operators: Sequence[str],
         definitions: Sequence[str],
         maxsize: int,
         without: Sequence[str],
         nestings: Sequence[tuple[str, str, int]],
     ) -> None: ...
-    def set_noise(self, relative: bool) -> None: ...
-    def set_units(
-        self, columns: Sequence[list[float] | None], target: list[float] | None
-    ) -> None: ...
-    def require(self, column: int) -> None: ...
-    def add_trend(self, column: int, rises: bool) -> None: ...
-    def set_bounds(self, lowest: float, highest: float) -> None: ...
-    def obeys(self, formulas: Sequence[Expression], with_rules: bool) -> bool: ...
 
-class Found:
-    @property
-    def expression(self) -> Expression: ...
-    @property
-    def length(self) -> float: ...
-    @property
-    def knee(self) -> float: ...
+class Knowledge:
+    def __init__(
+        self,
+        units: tuple[Sequence[_Powers], _Powers] | None,
+        required: Sequence[int],
+        rises: Mapping[int, bool],
+        bounds: tuple[float, float],
+    ) -> None: ...
+
+class Loss:
+    __members__: ClassVar[dict[str, Loss]]
+    name: str
+
+class Constant:
+    name: str
+    varies: bool
+    def __init__(
+        self,
+        values: Sequence[float] | _Array,
+        bounds: tuple[float, float] = ...,
+        is_shared: bool | None = None,
+        name: str = "",
+    ) -> None: ...
+
+class Model:
+    constants: list[Constant]
+    values: _Array
+    def __init__(self, formula: Expression, constants: Sequence[Constant]) -> None: ...
+    def expression(self, names: Sequence[str], definitions: Sequence[str]) -> Expression: ...
+    def differentiate(self, definitions: Sequence[str], table: Table) -> _Array: ...
+
+class Template:
+    def __init__(
+        self, body: Expression, constants: Sequence[Constant], holes: Sequence[Sequence[Expression]]
+    ) -> None: ...
+    def fill(self, constants: Sequence[Constant], functions: Sequence[Model]) -> Model: ...
+    def functions_in(self, model: Model) -> list[Model]: ...
+
+class Task:
+    def __init__(
+        self,
+        table: Table,
+        rules: Rules,
+        knowledge: Knowledge,
+        template: Template | None,
+        loss: Loss | None,
+        unit_error: float,
+        held_out: Table | None,
+        left_out: int,
+    ) -> None: ...
+
+class Result:
+    model: Model
+    loss: Loss
+    length: float
+    has_converged: bool
+    is_guess: bool
+    error: float
+    r2: float
+    holdout_r2: float | None
+    root: _Array
+    undetermined: list[bool]
+    freedom: float
+    deviation: float
+    power: float
+    knee: float
+    correlation: float
+    reduced_chi2: float | None
+
+class Results:
+    listed: list[Result]
+    by_size: list[int]
+    rivals: list[int]
 
 class _Driven:
-    def __init__(self, task: Task, size: int, seed: int) -> None: ...
+    epoch: int
+    evaluations: int
+    is_exact: bool
     def run_epoch(self, most_evaluations: int, seconds: float, threads: int) -> None: ...
-    def seed(self, guesses: Sequence[Sequence[str]], population: int, share: float) -> None: ...
-    def best(self) -> Expression: ...
-    def front(self, seconds: float, threads: int) -> tuple[list[Found], list[Found]]: ...
+    def best(self) -> Model: ...
+    def finish(self, seconds: float, threads: int) -> Results: ...
+
+class PlainSearch(_Driven):
+    def __init__(self, task: Task, population: int, seed: int) -> None: ...
+    def seed(self, guesses: Sequence[Sequence[str]], share: float) -> None: ...
     def ranking(self, count: int) -> list[list[str]]: ...
-    @property
-    def epoch(self) -> int: ...
-    @property
-    def evaluations(self) -> int: ...
-    def stalled(self, patience: int) -> bool: ...
-    @property
-    def solved(self) -> bool: ...
-    @property
-    def is_exact(self) -> bool: ...
 
-class PlainEngine(_Driven): ...
+class Search(_Driven):
+    is_solved: bool
+    has_stalled: bool
+    is_direct: bool
+    hole: int
+    def __init__(
+        self,
+        task: Task,
+        extreme_rows: NDArray[np.uintp],
+        islands: int,
+        seed: int,
+        patience: int,
+        guesses: Sequence[Model],
+        earlier: Sequence[Model],
+        seconds: float,
+        threads: int,
+    ) -> None: ...
+    def view(self) -> tuple[_Array, _Array, _Array | None]: ...
+    def seed(
+        self, guesses: Sequence[Sequence[str]], hole: int, population: int, share: float
+    ) -> None: ...
+    def ranking(self, count: int, elsewhere: Sequence[bytes]) -> list[list[str]]: ...
+    def plan_epoch(self, most_evaluations: int, seconds: float, threads: int) -> bytes: ...
+    def conclude_epoch(self, reports: Sequence[bytes]) -> None: ...
+    def screen(self, child: Expression, repeats: int) -> float: ...
+    def founders(self, island: int) -> list[tuple[list[str] | None, bool]]: ...
 
-class Engine(_Driven):
-    def ranking(self, count: int, elsewhere: Sequence[bytes] = ()) -> list[list[str]]: ...
-    def plan_epoch(self, most_evaluations: int) -> bytes: ...
+class Worker:
+    def __init__(self, rules: Rules) -> None: ...
     def work(
         self, orders: bytes, shard: int, shards: int, seconds: float, threads: int
     ) -> bytes: ...
-    def conclude_epoch(self, reports: Sequence[bytes]) -> None: ...
     def populations(self) -> bytes: ...
-    def guess(
-        self, formulas: Sequence[Expression], seconds: float, threads: int
-    ) -> list[Found | None]: ...
-    def loosen(self, formula: Expression) -> Expression: ...
-    def screen(self, child: Expression, repeats: int) -> float: ...
-    def founders(self, island: int) -> list[tuple[list[str] | None, bool]]: ...
 
 _Law = tuple[Expression, Sequence[tuple[float, float, bool]]]
 
@@ -115,13 +191,7 @@ def evaluate(
 def evaluate_finite(
     expressions: tuple[Expression, ...], X: NDArray[np.float64], threads: int
 ) -> NDArray[np.float64] | None: ...
-def differentiate(
-    formula: Expression, X: NDArray[np.float64], constants: NDArray[np.float64]
-) -> NDArray[np.float64]: ...
 def extreme_rows(X: NDArray[np.float64]) -> NDArray[np.uintp]: ...
-def choose_rows(
-    X: NDArray[np.float64], y: NDArray[np.float64], extreme_rows: NDArray[np.uintp], seed: int
-) -> NDArray[np.uintp]: ...
 def vocabulary(variables: int, plain: bool = False) -> list[str]: ...
 def repair(tokens: Sequence[str], variables: int) -> list[str]: ...
 def spell(formula: Expression, plain: bool = False) -> list[str] | None: ...
@@ -137,9 +207,7 @@ def substitute(
     formula: Expression, values: Mapping[str, float | Expression], names: Sequence[str]
 ) -> Expression: ...
 def rename(formula: Expression, names: Sequence[str]) -> Expression: ...
-def variable(name: str, names: Sequence[str]) -> Expression: ...
 def divisors(formula: Expression) -> list[Expression]: ...
-def description_length(formula: Expression, numbers: int, rows: int, loss: float) -> float: ...
 def parse_template(
     text: str, variables: Sequence[str], operators: Sequence[str]
 ) -> tuple[Expression, dict[str, list[Expression]]]: ...

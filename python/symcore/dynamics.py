@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from symcore.arrays import (
+from symcore.data.arrays import (
     Array,
     Dataset,
     as_groups,
@@ -22,12 +22,13 @@ from symcore.arrays import (
 )
 from symcore.data.frames import read_column
 from symcore.data.inputs import elapse
+from symcore.data.labels import Labels
 from symcore.data.times import Timescale
-from symcore.discovery import find_formulas
 from symcore.expression import Expression, evaluate
-from symcore.model import Labels, Model
-from symcore.options import Options
-from symcore.settings import as_settings
+from symcore.options import Options, Parameters
+from symcore.result.model import Model
+from symcore.result.model_file import read_model, write_model
+from symcore.run import find_model
 
 DEGREE = 5  # of the smoothing splines
 FEWEST_ROWS = 20  # in a series
@@ -95,11 +96,11 @@ class System:
         return np.transpose(solution.y)
 
     def save(self, path: str | PathLike[str]) -> None:
-        self.model.write(Path(path))
+        write_model(self.model, Path(path))
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> System:
-        model = Model.read(Path(path))
+        model = read_model(Path(path))
         if model.labels.targets != list(map(_rate_name, model.variables)):
             raise ValueError(f"{path} holds formulas, but not a system of differential equations")
         return cls(model)
@@ -114,10 +115,10 @@ def fit_dynamics(times: Any, states: Any, series: Any = None, **options: Any) ->
     """Finds d states / dt. `states` has a column for each state and a row for each of `times`.
     Rows with one label in `series` are one run. `options` are those of SymbolicRegressor,
     but for `checkpoint` and `client`."""
-    chosen = Options(**options | {"settings": as_settings(options.get("settings"))})
+    chosen = Options.of(Parameters(**options))
     instants, scale = read_column(times, "times")
     targets, labels = tabulate_rates(instants, scale, states, series, column_names(states))
-    model = Model(find_formulas(targets, for_rates(chosen)), labels, chosen)
+    model = find_model(targets, for_rates(chosen), labels)
     model.warn()
     return System(model)
 

@@ -2,48 +2,75 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import KW_ONLY, dataclass, field, fields
+from typing import Any, TypedDict
+
+import numpy as np
 
 from symcore import _core
-from symcore.settings import Settings, require_choice, require_positive, require_whole
+from symcore.settings import Settings, as_settings, require_choice, require_positive, require_whole
 
 METHODS = ("gp", "pigp", "dpo")
 LOSSES = ("auto", "squared", "relative", "absolute", "huber", "poisson")
 SELECTIONS = ("best", "accuracy", "score")
-DEFAULT_METHOD = "pigp"
-DEFAULT_MAXSIZE = 60
 DEFAULT_BINARY_OPERATORS = ("+", "-", "*", "/", "^")
 DEFAULT_UNARY_OPERATORS = ("sqrt", "exp", "log", "sin", "cos", "tanh", "asin", "acos", "atan")
 LARGEST_MAXSIZE = 1000
 
 _SYMBOLS = {"+": "add", "-": "sub", "*": "mul", "/": "div", "^": "pow", "**": "pow"}
+_SYNONYMS = {text.partition("(")[0]: text for text in _core.SYNONYMS}
 
 
-@dataclass(frozen=True)
-class Options:
-    method: str = DEFAULT_METHOD
+class ConstantFields(TypedDict, total=False):
+    start: float | None
+    bounds: Sequence[float | None]
+    fixed: float | None
+    shared: bool | None
+
+
+@dataclass(eq=False, repr=False)
+class Parameters:
+    """As the user gives them. SymbolicRegressor describes each."""
+
+    method: str = "pigp"
+    _: KW_ONLY
     max_evals: int | None = None
     time_limit: float | None = None
     n_jobs: int | None = None
-    random_state: int | None = None
+    random_state: int | np.random.RandomState | None = None
     binary_operators: Sequence[str] | None = None
     unary_operators: Sequence[str] | None = None
-    maxsize: int = DEFAULT_MAXSIZE
+    maxsize: int = 60
     nested_constraints: Mapping[str, Mapping[str, int]] | None = None
     required_variables: Sequence[str] | None = None
     monotonic: Mapping[str, int] | None = None
     bounds: Sequence[float | None] | None = None
     guesses: Sequence[str] | None = None
     template: str | None = None
-    constants: Mapping[str, Any] | None = None
+    constants: Mapping[str, float | Sequence[float | None] | ConstantFields] | None = None
     loss: str = "auto"
     model_selection: str = "best"
     holdout: float | None = None
     warm_start: bool = False
+    settings: Settings | Mapping[str, Any] | None = None
+
+
+@dataclass(kw_only=True)
+class Options(Parameters):
+    """The same, once they are checked."""
+
+    random_state: int | None = None
     settings: Settings = field(default_factory=Settings)
+
+    @classmethod
+    def of(cls, given: Parameters) -> Options:
+        options = {each.name: getattr(given, each.name) for each in fields(Parameters)}
+        if isinstance(given.random_state, np.random.RandomState):
+            options["random_state"] = given.random_state.randint(2**31)
+        return cls(**options | {"settings": as_settings(given.settings)})
 
     def __post_init__(self) -> None:
         require_choice("method", self.method, METHODS)
@@ -66,7 +93,7 @@ class Options:
                 raise ValueError(f"{option} must be a list, such as [{given!r}]")
             if given is not None and not all(isinstance(each, str) for each in given):
                 raise ValueError(f"{option} must be a list of text, not {given!r}")
-            object.__setattr__(self, option, None if given is None else list(given))
+            setattr(self, option, None if given is None else list(given))
         for option in ("nested_constraints", "monotonic", "constants"):
             if not isinstance(getattr(self, option), Mapping | None):
                 raise ValueError(f"{option} must be a dict, not {getattr(self, option)!r}")
@@ -99,9 +126,30 @@ class Options:
         return triples
 
 
-def _resolve(option: str, given: Sequence[str], arity: int) -> list[str]:
+def as_bounds(given: Sequence[float | None], option: str) -> tuple[float, float]:
+    try:
+        low, high = given
+        bounds = (
+            -math.inf if low is None else float(low),
+            math.inf if high is None else float(high),
+        )
+    except (TypeError, ValueError):
+        bounds = (math.nan, math.nan)
+    if not bounds[0] < bounds[1]:
+        raise ValueError(
+            f"{option} must be (lowest, highest), with None for no limit, not {given!r}"
+        )
+    return bounds
+
+
+@functools.cache
+def _known(arity: int) -> dict[str, str]:
     known = {name: name for name, count in _core.ARITY.items() if count == arity}
-    known |= {symbol: name for symbol, name in _SYMBOLS.items() if name in known}
+    return known | {symbol: name for symbol, name in _SYMBOLS.items() if name in known}
+
+
+def _resolve(option: str, given: Sequence[str], arity: int) -> list[str]:
+    known = _known(arity)
 
     def resolve(text: str) -> str:
         if "=" in text:
@@ -121,4 +169,4 @@ def _resolve(option: str, given: Sequence[str], arity: int) -> list[str]:
 
 def _spelled_out(operator: str) -> str:
     """A synonym, such as `square`, stands for its definition."""
-    return next((text for text in _core.SYNONYMS if text.startswith(f"{operator}(")), operator)
+    return _SYNONYMS.get(operator, operator)

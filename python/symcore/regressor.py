@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import copy
 import time
-from collections.abc import Mapping, Sequence
-from dataclasses import fields
+from collections.abc import Sequence
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any, ClassVar
@@ -14,19 +14,20 @@ import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
 
 from symcore import _core
-from symcore.arrays import Array, require_finite
-from symcore.checkpoint import Checkpoint
 from symcore.cluster.connection import Client, connect
+from symcore.data.arrays import Array, require_finite
 from symcore.data.inputs import GivenUnits, gather
-from symcore.discovery import Interrupted, find_formulas
 from symcore.expression import count_threads
-from symcore.model import Model
-from symcore.options import DEFAULT_MAXSIZE, DEFAULT_METHOD, Options
-from symcore.results import Index, Results
-from symcore.settings import Settings, as_settings, require_choice
+from symcore.options import Options, Parameters
+from symcore.regressor_results import Index, Results
+from symcore.result.model import Model
+from symcore.result.model_file import read_model, write_model
+from symcore.run import Interrupted, find_model
+from symcore.settings import require_choice
 
 
-class SymbolicRegressor(Results, RegressorMixin, BaseEstimator):  # type: ignore[misc]
+@dataclass(eq=False, repr=False, kw_only=True)
+class SymbolicRegressor(Results, RegressorMixin, BaseEstimator, Parameters):  # type: ignore[misc]
     """Finds the formula that best explains y from the columns of X.
 
     With several targets, each result is a list. docs/reference.md has the details.
@@ -83,54 +84,8 @@ class SymbolicRegressor(Results, RegressorMixin, BaseEstimator):  # type: ignore
     __metadata_request__predict: ClassVar = {"groups": False}
     __metadata_request__score: ClassVar = {"groups": False}
 
-    def __init__(
-        self,
-        method: str = DEFAULT_METHOD,
-        *,
-        max_evals: int | None = None,
-        time_limit: float | None = None,
-        n_jobs: int | None = None,
-        random_state: int | np.random.RandomState | None = None,
-        binary_operators: Sequence[str] | None = None,
-        unary_operators: Sequence[str] | None = None,
-        maxsize: int = DEFAULT_MAXSIZE,
-        nested_constraints: Mapping[str, Mapping[str, int]] | None = None,
-        required_variables: Sequence[str] | None = None,
-        monotonic: Mapping[str, int] | None = None,
-        bounds: Sequence[float | None] | None = None,
-        guesses: Sequence[str] | None = None,
-        template: str | None = None,
-        constants: Mapping[str, Any] | None = None,
-        loss: str = "auto",
-        model_selection: str = "best",
-        holdout: float | None = None,
-        warm_start: bool = False,
-        settings: Settings | Mapping[str, Any] | None = None,
-        checkpoint: str | PathLike[str] | None = None,
-        client: Client | str | None = None,
-    ) -> None:
-        self.method = method
-        self.max_evals = max_evals
-        self.time_limit = time_limit
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.binary_operators = binary_operators
-        self.unary_operators = unary_operators
-        self.maxsize = maxsize
-        self.nested_constraints = nested_constraints
-        self.required_variables = required_variables
-        self.monotonic = monotonic
-        self.bounds = bounds
-        self.guesses = guesses
-        self.template = template
-        self.constants = constants
-        self.loss = loss
-        self.model_selection = model_selection
-        self.holdout = holdout
-        self.warm_start = warm_start
-        self.settings = settings
-        self.checkpoint = checkpoint
-        self.client = client
+    checkpoint: str | PathLike[str] | None = None
+    client: Client | str | None = None
 
     def fit(
         self,
@@ -150,12 +105,7 @@ class SymbolicRegressor(Results, RegressorMixin, BaseEstimator):  # type: ignore
         `y_err` holds the standard errors of y. Rows with one label in `groups` share all the
         formula's constants, and rows with one label in `holdout_by` are held out together.
         """
-        start = time.monotonic()
-        parameters = {field.name: getattr(self, field.name) for field in fields(Options)}
-        parameters["settings"] = as_settings(self.settings)
-        if isinstance(self.random_state, np.random.RandomState):
-            parameters["random_state"] = self.random_state.randint(2**31)
-        options = Options(**parameters)
+        start, options = time.monotonic(), Options.of(self)
         targets, labels = gather(
             X,
             y,
@@ -168,23 +118,21 @@ class SymbolicRegressor(Results, RegressorMixin, BaseEstimator):  # type: ignore
             holdout_by=holdout_by,
         )
         earlier = self._model.fronts if self.warm_start and self.__sklearn_is_fitted__() else []
-        checkpoint = (
-            None if self.checkpoint is None else Checkpoint(Path(self.checkpoint), labels, options)
-        )
+        path = None if self.checkpoint is None else Path(self.checkpoint)
         try:
             with connect(self.client) as client:
-                fronts = find_formulas(
+                model = find_model(
                     targets,
                     options,
-                    None,
-                    earlier,
+                    labels,
+                    earlier=earlier,
+                    checkpoint=path,
                     client=client,
-                    checkpoint=checkpoint,
                     start=start,
                 )
-            self._keep(Model(fronts, labels, options))
+            self._keep(model)
         except Interrupted as interrupt:
-            self._keep(Model(interrupt.fronts, labels, options))
+            self._keep(interrupt.model)
             raise
         self._model.warn()
         return self
@@ -245,11 +193,11 @@ class SymbolicRegressor(Results, RegressorMixin, BaseEstimator):  # type: ignore
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the formulas, and the parameters that they were found with, as JSON."""
-        self._fitted.write(Path(path))
+        write_model(self._fitted, Path(path))
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> SymbolicRegressor:
-        saved = Model.read(Path(path))
+        saved = read_model(Path(path))
         model = cls(**vars(saved.options))
         model._keep(saved)
         return model

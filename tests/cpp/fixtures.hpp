@@ -39,7 +39,9 @@ struct Table {
 
     [[nodiscard]] TableView<double> view() const { return {cells.data(), rows.size(), 3, 3, 1}; }
     [[nodiscard]] Data data() const { return {view(), y, {}}; }
-    [[nodiscard]] Problem problem() const { return {data(), rows, domain}; }
+    [[nodiscard]] Problem problem(OwnOperators own = {}) const {
+        return {View{Columns::of(view(), rows), y}, rows.size(), domain, own};
+    }
 
     [[nodiscard]] Tree normal(const std::string& text) const {
         return normal_form(parse(text, names), domain);

@@ -5,12 +5,11 @@
 #include <stdexcept>
 
 #include "fixtures.hpp"
-#include "model/row_sample.hpp"
 #include "neural/examples.hpp"
 #include "parallel/wire.hpp"
 #include "propose/lexicase.hpp"
 #include "propose/power_law.hpp"
-#include "search/engine.hpp"
+#include "search/search.hpp"
 
 using namespace symcore;
 using namespace symcore::testing;
@@ -40,16 +39,23 @@ Rules usual_rules() {
             40};
 }
 
-std::vector<std::string> search(const Table& table, std::size_t threads, int epochs) {
-    Engine engine(table.data(), usual_rules(), 4, 11);
-    Cancellation never;
-    for (int epoch = 0; epoch < epochs; ++epoch) {
-        engine.run_epoch(1'000'000, threads, never);
+Cancellation never;
+
+/// On four islands.
+Search search_of(const Task& task, std::uint64_t seed) {
+    Labour labour{1, never};
+    return {task, find_extremes(task.table.inputs), {4, seed}, {}, {}, labour};
+}
+
+std::vector<std::string> front_of(const Task& task, std::size_t threads) {
+    Search search = search_of(task, 11);
+    Labour labour{threads, never};
+    for (int epoch = 0; epoch < epochs_with_colonies; ++epoch) {
+        search.run_epoch(1'000'000, labour);
     }
-    const Front front = engine.polished_front(threads, never);
     std::vector<std::string> formulas;
-    for (const auto& [size, candidate] : front.by_size()) {
-        formulas.push_back(text_of(candidate.tree));
+    for (const Result& result : search.finish(labour).listed) {
+        formulas.push_back(print(result.fit.model.with_numbers(), names));
     }
     return formulas;
 }
@@ -76,38 +82,53 @@ TEST_CASE("lexicase draws evenly among candidates that no case splits") {
 
 TEST_CASE("one seed gives one front on any number of threads") {
     const Table table(120, "a*sin(s*b) + 1/(a + b)", 0.05);
-    const std::vector<std::string> alone = search(table, 1, epochs_with_colonies);
-    CHECK(alone.size() > 3);
-    CHECK(search(table, 3, epochs_with_colonies) == alone);
+    std::vector<std::size_t> groups = table.rows;
+    std::ranges::transform(groups, groups.begin(), [](std::size_t row) { return row % 3; });
+    Task plain{table.data(), usual_rules()};
+    Task grouped{{table.view(), table.y, {}, groups, 3}, usual_rules()};
+    grouped.loss = Loss::huber;
+    for (const Task& task : {plain, grouped}) {
+        const std::vector<std::string> alone = front_of(task, 1);
+        CHECK(alone.size() > 2);
+        CHECK(front_of(task, 3) == alone);
+    }
 }
 
-TEST_CASE("shards that get their orders as bytes give the front of one engine") {
+TEST_CASE("shards that get their orders as bytes give the front of one search") {
     const Table table(120, "a*sin(s*b) + 1/(a + b)", 0.05);
-    const auto make = [&] { return Engine(table.data(), usual_rules(), 4, 11); };
-    Engine alone = make();
-    Engine leader = make();
-    std::array shards{make(), make()};
-    Cancellation never;
+    Task task{table.data(), usual_rules()};
+    const std::vector<std::string> variables{"a", "b", "s", "k", "f"};
+    task.form = {{parse("k*a*sin(s*b) + f", variables), 3, {{}}},
+                 {{Tree::variable(0), Tree::variable(1)}}};
+    Search alone = search_of(task, 11);
+    Search leader = search_of(task, 11);
+    std::array<std::optional<Engine>, 2> shards;
+    Labour labour{1, never};
     for (int epoch = 0; epoch < epochs_with_colonies; ++epoch) {
-        alone.run_epoch(1'000'000, 1, never);
-        const std::string orders = to_wire(leader.plan_epoch(1'000'000));
+        alone.run_epoch(1'000'000, labour);
+        const std::string orders = to_wire(leader.plan_epoch(1'000'000, labour));
+        const Stage& stage = leader.engine().stage();
         std::vector<Report> reports;
         for (const std::size_t k : {1, 0}) {
+            if (!shards[k] || shards[k]->stage().seed != stage.seed) {
+                shards[k].emplace(from_wire<Stage>(to_wire(stage)), usual_rules());
+            }
             const std::string reply =
-                to_wire(shards[k].archipelago().run(from_wire<Orders>(orders), {k, 2}, 1, never));
+                to_wire(shards[k]->archipelago().run(from_wire<Orders>(orders), {k, 2}, 1, never));
             std::ranges::move(from_wire<std::vector<Report>>(reply), std::back_inserter(reports));
         }
         leader.conclude_epoch(reports);
         CHECK_THROWS(static_cast<void>(from_wire<Orders>(orders.substr(0, orders.size() - 1))));
     }
+    CHECK(leader.engine().stage().age > 0);
     CHECK(leader.evaluations() == alone.evaluations());
-    CHECK(leader.front().best().tree == alone.front().best().tree);
+    CHECK(leader.best().with_numbers() == alone.best().with_numbers());
 }
 
 TEST_CASE("the group that a law bends along is read from the data") {
     const Table table(200, "a**2/(1 + a/b)");
     const std::array<std::uint16_t, 2> variables{0, 1};
-    const Problem problem(table.data(), first_rows(200), table.domain);
+    const Problem problem = table.problem();
     const auto group =
         principal_group(problem, problem.target(Noise::relative, Noise::absolute), variables);
     CHECK(group[0].value / group[1].value == doctest::Approx(-1).epsilon(0.1));
@@ -115,13 +136,13 @@ TEST_CASE("the group that a law bends along is read from the data") {
 
 TEST_CASE("the engine finds a law exactly, and stops") {
     const Table table(120, "a*exp(-s**2/2)/b");
-    Engine engine(table.data(), usual_rules(), 4, 0);
-    Cancellation never;
-    while (!engine.solved() && engine.evaluations() < 2'000'000) {
-        engine.run_epoch(1'000'000, 2, never);
+    Search search = search_of({table.data(), usual_rules()}, 0);
+    Labour labour{2, never};
+    while (!search.is_solved() && search.evaluations() < 2'000'000) {
+        search.run_epoch(1'000'000, labour);
     }
-    CHECK(engine.solved());
-    CHECK(text_of(engine.front().best().tree) == "a*exp(-s**2/2)/b");
+    CHECK(search.is_solved());
+    CHECK(print(search.best().with_numbers(), names) == "a*exp(-s**2/2)/b");
 }
 
 TEST_CASE("parallel_for runs each task once, and passes an exception on") {

@@ -5,7 +5,7 @@
 #include "fixtures.hpp"
 #include "formula/random_tree.hpp"
 #include "infer/description_length.hpp"
-#include "infer/levenberg_marquardt.hpp"
+#include "infer/quick_fit.hpp"
 #include "infer/relax.hpp"
 #include "infer/snap.hpp"
 #include "propose/sparse_regression.hpp"
@@ -91,8 +91,8 @@ TEST_CASE("under noise the law has a shorter description than a closer fit with 
     const double padded_loss = fit(padded, objective, sample, to_convergence);
 
     CHECK(padded_loss < law_loss);
-    CHECK(description_length(law, law_loss, sample, names.size()) <
-          description_length(padded, padded_loss, sample, names.size()));
+    CHECK(description_length(law, law_loss, sample.baseline(), names.size()) <
+          description_length(padded, padded_loss, sample.baseline(), names.size()));
 }
 
 TEST_CASE("sparse regression picks the true powers among many like ones") {
@@ -121,9 +121,7 @@ TEST_CASE("an operand that an own operator uses twice has the slope of both uses
     const std::vector<std::string> definitions{"bump(u) = exp(-u**2)/(1.5 + u)"};
     const std::vector<OwnOperator> own = define_operators(definitions);
     const Table table(64, "2.5*exp(-(0.4*a)**2)/(1.5 + 0.4*a)");
-    Data data = table.data();
-    data.own = own;
-    const Problem problem(data, table.rows, table.domain);
+    const Problem problem = table.problem(own);
     Objective objective(problem);
 
     Tree tree = normal_form(parse("2.0*bump(0.5*a)", names, own), table.domain);

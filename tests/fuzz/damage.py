@@ -7,7 +7,8 @@ import warnings
 
 import numpy as np
 
-from symcore import SymbolicRegressor, display
+from symcore import SymbolicRegressor
+from symcore.cli import display
 
 NUMBERS = [0, -1, 2, 0.5, -0.0, 5e-324, 1e-300, 1.7e308, -1.7e308, 2**53, 2**64, 10**400]
 STRAYS = [*NUMBERS, math.nan, math.inf, "inf", "-inf", None, True, "", "c0", "\ud800", "\0", [], {}]

@@ -70,15 +70,15 @@ void fuzz(std::string_view input) {
     if (Tree tree; accepts([&] { tree = parse(parts.front(), names, own); })) {
         check(tree, names, own);
     }
-    if (Template form; accepts([&] { form = parse_template(parts.front(), names, own); })) {
+    if (ParsedTemplate form; accepts([&] { form = parse_template(parts.front(), names, own); })) {
         check(form.tree, form.names, own);
-        for (const Template::Hole& hole : form.holes) {
+        for (const ParsedTemplate::Hole& hole : form.holes) {
             for (const Tree& argument : hole.arguments) {
                 check(argument, form.names, own);
                 for (const Node& node : argument.nodes()) {
                     require(node.op != Op::variable ||
                                 std::ranges::count(form.holes, node.variable,
-                                                   &Template::Hole::variable) == 0,
+                                                   &ParsedTemplate::Hole::variable) == 0,
                             "no hole is inside another");
                 }
             }

@@ -11,12 +11,11 @@ from typing import Any, TypeVar
 
 from distributed import Event, KilledWorker
 
-from symcore.arrays import Array, Dataset
 from symcore.cluster.connection import LATE_SECONDS, POLL_SECONDS, Client, threads_of
-from symcore.search import Progress, Reporter
+from symcore.data.arrays import Array, Dataset
 
 Result = TypeVar("Result")
-Work = Callable[[Dataset, Reporter], Result]
+Work = Callable[[Dataset, Callable[[object], None]], Result]  # which calls back now and then
 
 
 def spread(
@@ -67,7 +66,7 @@ def spread(
 def _work(work: Work[Result], X: Array, rest: Dataset, stop_name: str) -> Result | None:
     stop, looked = Event(stop_name), time.monotonic()
 
-    def watch(progress: Progress) -> None:
+    def watch(progress: object) -> None:
         nonlocal looked
         if time.monotonic() > looked + POLL_SECONDS:
             looked = time.monotonic()

@@ -33,9 +33,10 @@ class Crew:
         self._homes = dict(enumerate(self._workers()[:islands]))  # of the shards that are not here
         self._count = max(len(self._homes), 1)
 
-    def run_epoch(self, engine: _core.Engine, most_evaluations: int, seconds: float) -> None:
-        self._orders.append(engine.plan_epoch(most_evaluations))
-        engine.conclude_epoch(self._ask(seconds, wants_populations=False))
+    def run_epoch(self, engine: _core.Search, most_evaluations: int, seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        self._orders.append(engine.plan_epoch(most_evaluations, seconds, self._threads))
+        engine.conclude_epoch(self._ask(deadline - time.monotonic(), wants_populations=False))
 
     def populations(self, seconds: float) -> list[bytes]:
         return self._ask(seconds, wants_populations=True)

@@ -11,7 +11,7 @@ from typing import Any
 
 from symcore import _core
 
-Recipe = Callable[[], _core.Engine]
+Recipe = Callable[[], _core.Worker]
 
 FORGOTTEN_SECONDS = 600  # after which a shard whose search has gone silent is dropped
 
@@ -22,7 +22,7 @@ class Request:
     shards: int  # in all
     epoch: int
     orders: Sequence[bytes]  # up to that epoch's: the last alone, or all of them
-    recipe: Recipe | None  # which holds the data, and comes only with all the orders
+    recipe: Recipe | None  # which comes only with all the orders
     seconds: float
     wants_populations: bool  # rather than the epoch's reports
 
@@ -32,7 +32,7 @@ class Shard:
 
     def __init__(self, recipe: Recipe, number: int) -> None:
         self.used = time.monotonic()
-        self._engine, self._number = recipe(), number
+        self._worker, self._number = recipe(), number
         self._epoch, self._reports = 0, b""
         self._lock = threading.Lock()  # a request may be repeated while it is still being served
 
@@ -44,11 +44,11 @@ class Shard:
                 return None
             for orders in request.orders[done:]:
                 seconds = self.used + request.seconds - time.monotonic()
-                self._reports = self._engine.work(
+                self._reports = self._worker.work(
                     orders, self._number, request.shards, seconds, threads
                 )
                 self._epoch += 1
-            return self._engine.populations() if request.wants_populations else self._reports
+            return self._worker.populations() if request.wants_populations else self._reports
 
 
 _shards: dict[tuple[str, int], Shard] = {}  # of this process, by search and number

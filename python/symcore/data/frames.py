@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from symcore.arrays import IN_TABLE, Array, as_array, as_table, column_names, require_distinct
+from symcore.data.arrays import IN_TABLE, Array, as_array, as_table, column_names, require_distinct
 from symcore.data.names import as_text
 from symcore.data.times import Timescale, is_time, read_times
 
@@ -20,7 +20,10 @@ def read_frame(
     """As `as_table`, but for its check that values are finite. Columns of times become seconds, in
     a new array, and their scales are returned. `scales` are those of an earlier fit."""
     require_distinct(column_names(X) or [])
-    names, columns = names or column_names(X), _mixed_columns(X)
+    names = names or column_names(X)
+    if hasattr(X, "iloc") and X.ndim == 2 and (numbers := as_array(X, "X")).dtype == float:
+        X = numbers  # pandas is slow to say what it holds, so it is asked once
+    columns = _mixed_columns(X)
     times = {}
     for k, column in enumerate(columns):
         earlier = (scales or {}).get(k)
@@ -45,8 +48,7 @@ def read_column(column: Any, label: str, order: str | None = None) -> tuple[Any,
 def _mixed_columns(X: Any) -> list[Any]:
     """None at all if NumPy can take the whole table for numbers."""
     if hasattr(X, "iloc") and X.ndim == 2:
-        is_plain = all(each.kind in "biuf" for each in X.dtypes)
-        return [] if is_plain else [X.iloc[:, k] for k in range(X.shape[1])]
+        return [X.iloc[:, k] for k in range(X.shape[1])]
     if names := column_names(X):
         return [X[name] for name in names]
     raw = as_array(X, "X")

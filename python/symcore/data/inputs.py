@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from symcore.arrays import Array, Dataset, as_array, column_names, require_finite, with_target
+from symcore.data.arrays import Array, Dataset, as_array, column_names, require_finite, with_target
 from symcore.data.frames import read_frame
+from symcore.data.labels import Labels
 from symcore.data.times import SECONDS, Timescale
 from symcore.data.unit_text import PURE, parse_unit
 from symcore.data.units import Units, read_header
-from symcore.model import Labels
 
 GivenUnits = Sequence[str | None] | Mapping[str, str | None] | None
 

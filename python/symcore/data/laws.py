@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from symcore.arrays import Array
+from symcore.data.arrays import Array
 from symcore.data.names import as_text
 from symcore.data.text import DELIMITERS, TextPage, decode
 from symcore.expression import Expression

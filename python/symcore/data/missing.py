@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from symcore.arrays import Array
+from symcore.data.arrays import Array
 
 VAST = 1e20
 FAR = 10  # the least gap between a code and the measurements, in their steps or their range

@@ -63,6 +63,15 @@ def find_name(wanted: str, names: Sequence[str], what: str = "column") -> str:
     return alike[0]
 
 
+def find_index(name: str, names: Sequence[str], option: str) -> int:
+    """Of a name that must be spelled exactly."""
+    if name not in names:
+        raise ValueError(
+            f"{option} names {name!r}, which is not known; {suggest(str(name), names)}"
+        )
+    return names.index(name)
+
+
 def find_columns(lists: Iterable[str], names: Sequence[str]) -> list[str]:
     """From lists with commas between names. A comma that is part of a name does not split it."""
     most_pieces = 1 + max(name.count(",") for name in names)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from symcore import _core
-from symcore.arrays import Array, require_distinct
+from symcore.data.arrays import Array, require_distinct
 from symcore.data.cells import Kind, Notation, kind_of, quote
 from symcore.data.missing import blank_codes
 from symcore.data.names import as_text

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from symcore import _core
-from symcore.arrays import Array
+from symcore.data.arrays import Array
 from symcore.data.cells import Kind
 from symcore.data.formats import open_sheet
 from symcore.data.names import find_columns, find_name, list_names

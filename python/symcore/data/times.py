@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from symcore.arrays import Array
+from symcore.data.arrays import Array
 from symcore.data.names import as_text
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from symcore.export.names import GREEK, as_symbol, printable
 from symcore.export.typeset import Notation, typeset
 from symcore.expression import Expression
-from symcore.front import Front
+from symcore.result.front import Front
 
 _PATTERNS = {
     "pi": r"\pi",

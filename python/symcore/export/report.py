@@ -7,15 +7,15 @@ import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from symcore import plots
-from symcore.arrays import Dataset
+from symcore.data.arrays import Dataset
+from symcore.export import plots
 from symcore.export.mathml import to_mathml
 from symcore.export.names import as_html
 from symcore.export.tables import parameter_rows
 from symcore.files import REPORT, write_output
-from symcore.fitting.digits import format_measurement
-from symcore.front import Equation, Front
-from symcore.model import Model
+from symcore.result.digits import format_measurement
+from symcore.result.front import Equation, Front
+from symcore.result.model import Model
 
 STYLE = Path(__file__).with_name("report.css")
 PAGE = """\

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from symcore.arrays import Array
+from symcore.data.arrays import Array
 from symcore.data.frames import read_inputs
+from symcore.data.labels import Labels
 from symcore.export.walk import NOT_IN_NUMPY, NUMPY_NAMES, compute, numpy_operator
 from symcore.expression import Expression
-from symcore.model import Labels
 
 _INFIX = {"add": ("+", 1), "sub": ("-", 1), "mul": ("*", 2), "div": ("/", 2)}
 _SIGN, _ATOM = 2, 3

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from symcore.front import Equation, Front
+from symcore.result.front import Equation, Front
 
 Row = dict[str, Any]
 

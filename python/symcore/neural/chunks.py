@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from symcore import _core
-from symcore.arrays import Array, Dataset
+from symcore.data.arrays import Array, Dataset
 from symcore.neural.vocabulary import Tokens
 from symcore.settings import Settings
 

@@ -15,7 +15,7 @@ import numpy as np
 import torch
 
 from symcore import _core
-from symcore.arrays import Dataset
+from symcore.data.arrays import Dataset
 from symcore.neural.chunks import Chunks, draw_chunks
 from symcore.neural.decoding import beam_search
 from symcore.neural.model import Transformer

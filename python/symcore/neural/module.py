@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from symcore.export.walk import ARITHMETIC, compute
-from symcore.fitting.estimates import Estimates
+from symcore.result.estimates import Estimates
 
 _FUNCTIONS: dict[str, Any] = {
     **ARITHMETIC,

@@ -13,11 +13,11 @@ from typing import NamedTuple
 import numpy as np
 
 from symcore import _core
-from symcore.arrays import as_dataset
+from symcore.data.arrays import as_dataset
 from symcore.data.laws import Law, read_laws
-from symcore.discovery import find_formulas
 from symcore.expression import evaluate
 from symcore.options import METHODS, Options
+from symcore.run import find_model
 from symcore.settings import Settings
 
 EQUATIONS = Path(__file__).with_name("feynman.csv")
@@ -97,7 +97,7 @@ def run_trial(trial: Trial, weights: Path) -> Result:
         random_state=trial.seed,
         settings=paper_settings(weights) if is_paper else Settings(),
     )
-    (front,) = find_formulas([as_dataset(X, y, names=law.formula.variables)], options)
+    (front,) = find_model([as_dataset(X, y, names=law.formula.variables)], options).fronts
     chosen = front.equations[front.choose()]
 
     truth, predicted = evaluate([law.formula, chosen.expression], unseen)

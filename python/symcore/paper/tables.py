@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from symcore.export.plots import as_svg, new_figure
 from symcore.options import METHODS
 from symcore.paper.experiment import Result
-from symcore.plots import as_svg, new_figure
 
 TITLES = {"paper": "The authors' settings", "symcore": "symcore's defaults"}
 HEADING = "The paper's ten equations, on {} data"

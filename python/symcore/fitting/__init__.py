@@ -1,1 +1,0 @@
-"""What surrounds the search: other losses, templates, groups, and error bars."""

@@ -1,0 +1,1 @@
+"""Drives the engine and the transformer on one target, within a budget."""
