@@ -1,8 +1,7 @@
 """How often do 95% intervals hold the truth, and how often does pure noise get a formula?
 
 Each draw is a whole search. An interval is conditional on the formula, so a draw counts if the
-search returns the law's shape with all its constants fitted. The others are counted apart: most of
-them have a constant that is so near a simple number that it is taken for one.
+search returns the law's shape with all its constants fitted.
 """
 
 import argparse
@@ -26,7 +25,7 @@ CASES = {
 
 
 def search(X, y, seed, **arguments):
-    model = SymbolicRegressor("gp", max_evals=20_000, n_jobs=1, random_state=seed)
+    model = SymbolicRegressor("gp", max_evals=20_000, n_jobs=1, random_state=seed, textbook=False)
     return model.fit(X, y, **arguments)
 
 

@@ -22,7 +22,7 @@ def test_groups_share_a_shape_and_the_constants_that_agree(X):
     clean = np.vectorize(heights.get)(run) * np.exp(-0.83 * X[:, 0])
     model = quick(max_evals=300_000).fit(X[:, :1], clean + gaussian(0.005), groups=run)
 
-    expected = {"c1": 0.83} | {f"c0[{label}]": height for label, height in heights.items()}
+    expected = {"k": 0.83} | {f"A[{label}]": height for label, height in heights.items()}
     assert model.parameters_.value.to_dict() == pytest.approx(expected, rel=0.02)
     np.testing.assert_allclose(model.predict(X[1::4, :1], groups=run[1::4]), clean[1::4], rtol=0.02)
     assert model.numpy(group="b")(X[1::4, :1]) == pytest.approx(clean[1::4], rel=0.02)

@@ -73,7 +73,8 @@ def test_runners_up_share_the_weight_and_guesses_are_always_among_them():
     guesses = ["k*sinh(x0)", "1e9*x0**5"]
     model = quick(guesses=guesses).fit(x, np.sin(x[:, 0]) + gaussian(0.01, 40))
     table = model.alternatives_
-    assert table.weight.sum() == pytest.approx(1)
+    assert table.weight.sum() + model.doubt_ == pytest.approx(1)
+    assert model.doubt_ < 0.2
     assert table.weight.is_monotonic_decreasing
     assert table.equation[0] == model.get_best().equation
     assert (~table.is_guess).sum() > 2

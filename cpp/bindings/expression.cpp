@@ -50,10 +50,10 @@ Names definitions_of(const Expression& formula) {
     return definitions;
 }
 
-/// If it `checks`, None unless the inputs are finite.
-template <class T, bool checks = false>
-py::object evaluate_all(const py::tuple& expressions, const py::array_t<T>& inputs,
-                        std::size_t threads) {
+template <class T>
+std::pair<py::array_t<T>, Inputs> run_all(const py::tuple& expressions,
+                                          const py::array_t<T>& inputs, std::size_t threads,
+                                          std::span<const T> ranges) {
     const TableView<T> table = view_of(inputs);
     std::vector<const Program*> programs;
     programs.reserve(expressions.size());
@@ -72,11 +72,28 @@ py::object evaluate_all(const py::tuple& expressions, const py::array_t<T>& inpu
     }
     py::array_t<T> values({programs.size(), table.rows});
     T* const out = values.mutable_data();
-    bool is_finite = true;
+    Inputs found = Inputs::inside;
     run_interruptibly([&](Cancellation& cancellation) {
-        is_finite = evaluate<T>(programs, table, out, threads, cancellation, checks);
+        found = evaluate<T>(programs, table, out, threads, cancellation, ranges);
     });
-    return is_finite ? py::object(values) : py::none();
+    return {std::move(values), found};
+}
+
+template <class T>
+py::array_t<T> evaluate_all(const py::tuple& expressions, const py::array_t<T>& inputs,
+                            std::size_t threads) {
+    return run_all<T>(expressions, inputs, threads, {}).first;
+}
+
+/// With the values: whether the inputs are all finite, and whether they are inside their ranges.
+py::tuple evaluate_checked(const py::tuple& expressions, const py::array_t<double>& inputs,
+                           std::size_t threads, const Vector& ranges) {
+    if (inputs.ndim() != 2 || ranges.size() != 2 * inputs.shape(1)) {
+        throw py::value_error("each column needs a range");
+    }
+    const auto [values, found] = run_all<double>(
+        expressions, inputs, threads, {ranges.data(), static_cast<std::size_t>(ranges.size())});
+    return py::make_tuple(values, found != Inputs::not_finite, found == Inputs::inside);
 }
 
 }  // namespace
@@ -142,7 +159,8 @@ void bind_expression(py::module_& module) {
 
     module.def("evaluate", &evaluate_all<double>, "expressions"_a, "X"_a.noconvert(), "threads"_a);
     module.def("evaluate", &evaluate_all<float>, "expressions"_a, "X"_a.noconvert(), "threads"_a);
-    module.def("evaluate_finite", &evaluate_all<double, true>, "expressions"_a, "X"_a, "threads"_a);
+    module.def("evaluate_checked", &evaluate_checked, "expressions"_a, "X"_a, "threads"_a,
+               "ranges"_a);
 
     py::dict arities;
     for (const Operator& each : operators) {

@@ -5,18 +5,12 @@
 
 #include "bindings/task.hpp"
 #include "formula/text.hpp"
-#include "infer/results.hpp"
 
 namespace symcore {
 namespace {
 
 using namespace pybind11::literals;
 using Names = std::vector<std::string>;
-
-template <class T>
-py::array_t<T> array_of(const std::vector<T>& values) {
-    return py::array_t<T>(std::ssize(values), values.data());
-}
 
 Constant make_constant(std::vector<double> values, std::pair<double, double> bounds,
                        std::optional<bool> is_shared, std::string name) {
@@ -90,34 +84,6 @@ py::array_t<double> differentiate(const Model& model, const Names& definitions,
     return results;
 }
 
-void bind_result(py::module_& module) {
-    const auto field = [](auto part, auto member) {
-        return [=](const Result& result) { return (result.*part).*member; };
-    };
-    py::class_<Result>(module, "Result")
-        .def_readonly("is_guess", &Result::is_guess)
-        .def_readonly("holdout_r2", &Result::holdout_r2)
-        .def_property_readonly("model", field(&Result::fit, &Fit::model))
-        .def_property_readonly("loss", field(&Result::fit, &Fit::loss))
-        .def_property_readonly("length", field(&Result::fit, &Fit::length))
-        .def_property_readonly("has_converged", field(&Result::fit, &Fit::has_converged))
-        .def_property_readonly("error", field(&Result::score, &Score::loss))
-        .def_property_readonly("r2", field(&Result::score, &Score::r2))
-        .def_property_readonly("root",
-                               [](const Result& self) { return array_of(self.posterior.root); })
-        .def_property_readonly("undetermined", field(&Result::posterior, &Posterior::undetermined))
-        .def_property_readonly("freedom", field(&Result::posterior, &Posterior::freedom))
-        .def_property_readonly("deviation", field(&Result::posterior, &Posterior::deviation))
-        .def_property_readonly("power", field(&Result::posterior, &Posterior::power))
-        .def_property_readonly("knee", field(&Result::posterior, &Posterior::knee))
-        .def_property_readonly("correlation", field(&Result::posterior, &Posterior::correlation))
-        .def_property_readonly("reduced_chi2", field(&Result::posterior, &Posterior::reduced_chi2));
-    py::class_<Results>(module, "Results")
-        .def_readonly("listed", &Results::listed)
-        .def_readonly("by_size", &Results::by_size)
-        .def_readonly("rivals", &Results::rivals);
-}
-
 }  // namespace
 
 void check_model(const Model& model, std::size_t columns, std::size_t groups) {
@@ -136,10 +102,15 @@ void bind_model(py::module_& module) {
         .def_readonly("name", &Constant::name)
         .def_property_readonly("varies", &Constant::varies);
     py::class_<Model>(module, "Model")
-        .def(py::init([](const Expression& formula, std::vector<Constant> constants) {
-                 return make_model(formula, std::move(constants), 0);
+        .def(py::init([](const Expression& formula, std::vector<Constant> constants,
+                         std::string title, double chance) {
+                 Model model = make_model(formula, std::move(constants), 0);
+                 model.title = std::move(title);
+                 model.chance = chance;
+                 return model;
              }),
-             "formula"_a, "constants"_a)
+             "formula"_a, "constants"_a, "title"_a = "", "chance"_a = 0.0)
+        .def_readonly("title", &Model::title)
         .def_readonly("constants", &Model::constants)
         .def_property_readonly("values", [](const Model& self) { return array_of(self.values()); })
         .def("expression", &expression_of, "names"_a, "definitions"_a)
@@ -154,7 +125,7 @@ void bind_model(py::module_& module) {
                                                                       : std::vector<Model>{};
             },
             "model"_a);
-    bind_result(module);
+    bind_results(module);
 }
 
 }  // namespace symcore

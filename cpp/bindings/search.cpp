@@ -1,6 +1,7 @@
 #include "search/search.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <iterator>
 #include <memory>
 #include <optional>
@@ -120,8 +121,9 @@ Held<Search> make_search(const HeldTask& task, const Indices& extreme_rows, std:
     Held<Search> held{task, nullptr};
     with_labour(seconds, threads, [&](Labour& labour) {
         held.core = std::make_unique<Search>(
-            task.task, extremes, Tuning{std::max<std::size_t>(islands, 1), seed, patience}, guesses,
-            earlier, labour);
+            task.task, extremes,
+            Tuning{std::max<std::size_t>(islands, 1), seed, patience, std::isfinite(seconds)},
+            guesses, earlier, labour);
     });
     return held;
 }

@@ -75,7 +75,8 @@ Knowledge make_knowledge(const std::optional<std::pair<UnitRows, UnitRows::value
 
 HeldTask make_task(const Arrays& table, const Grammar& grammar, const Knowledge& knowledge,
                    const std::optional<Template>& form, std::optional<Loss> loss, double unit_error,
-                   const std::optional<Arrays>& held_out, std::size_t left_out) {
+                   const std::optional<Arrays>& held_out, std::size_t left_out,
+                   std::vector<Model> textbook, bool limits_textbook) {
     const Data data = table.data();
     const std::size_t columns = data.inputs.columns;
     const auto is_beyond = [&](std::size_t column) { return column >= columns; };
@@ -87,10 +88,14 @@ HeldTask make_task(const Arrays& table, const Grammar& grammar, const Knowledge&
                       held_out->group_count != data.group_count))) {
         throw py::value_error("the parts of a task do not agree in size");
     }
+    for (const Model& curve : textbook) {
+        check_model(curve, columns, data.group_count);
+    }
     return {table,
             held_out,
             {data, grammar.rules, grammar.own, knowledge, form, loss, unit_error,
-             held_out ? std::optional(held_out->data()) : std::nullopt, left_out}};
+             held_out ? std::optional(held_out->data()) : std::nullopt, left_out,
+             std::move(textbook), limits_textbook}};
 }
 
 /// For each column, the rows where it is least, greatest and nearest to zero.
@@ -141,10 +146,12 @@ void bind_task(py::module_& module) {
         .value("relative", Loss::relative)
         .value("poisson", Loss::poisson)
         .value("huber", Loss::huber)
-        .value("absolute", Loss::absolute);
+        .value("absolute", Loss::absolute)
+        .value("both", Loss::both)
+        .value("bernoulli", Loss::bernoulli);
     py::class_<HeldTask>(module, "Task")
         .def(py::init(&make_task), "table"_a, "rules"_a, "knowledge"_a, "template"_a, "loss"_a,
-             "unit_error"_a, "held_out"_a, "left_out"_a);
+             "unit_error"_a, "held_out"_a, "left_out"_a, "textbook"_a, "limits_textbook"_a);
 }
 
 }  // namespace symcore

@@ -35,6 +35,13 @@ struct HeldTask {
     Task task;
 };
 
+template <class T>
+[[nodiscard]] py::array_t<T> array_of(const std::vector<T>& values) {
+    return py::array_t<T>(std::ssize(values), values.data());
+}
+
+void bind_results(py::module_& module);
+
 /// From the array that `extreme_rows` gives.
 [[nodiscard]] std::vector<Extremes> extremes_of(const Indices& rows);
 

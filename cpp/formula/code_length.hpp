@@ -1,4 +1,4 @@
-// How many nats it takes to write a formula down: the prior over formulas.
+// How many nats it takes to write a formula down: a search's cheap stand-in for the prior.
 #pragma once
 
 #include <cstddef>

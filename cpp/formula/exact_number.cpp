@@ -12,8 +12,7 @@ constexpr int largest_whole = 100;
 constexpr int largest_pi_power = 3;
 constexpr double highest_cost = 12.0;
 
-// The costs are code lengths: exp(-cost) sums to about 1 over the table, so that a number is only
-// called exact when the data give that much evidence for it.
+// The costs are what a search charges. The prior has chances of its own.
 double whole_cost(int whole) { return whole == 1 ? 0 : 0.6 + 1.5 * std::log(whole); }
 double pi_cost(int power) { return power == 0 ? 0 : 0.8 + 1.2 * std::abs(power); }
 constexpr double root_cost = 2.5;

@@ -62,12 +62,6 @@ void multiply(Term& term, Term by) {
     move_onto(term.factors, std::move(by.factors));
 }
 
-/// Whether the factor cannot be negative where it is defined.
-bool is_nonnegative(const Factor& factor) {
-    return factor.op == Op::exp || factor.op == Op::cosh || factor.op == Op::abs ||
-           !is_whole(factor.power.value);
-}
-
 /// Raises each part of a term on its own.
 void raise_parts(Term& term, Parameter power) {
     const bool is_one = std::abs(term.coefficient.value) == 1 && !term.coefficient.free;
@@ -253,6 +247,14 @@ private:
                std::ranges::all_of(term.exponents, [&](Parameter exponent) {
                    return domain_[exponent.variable].positive;
                });
+    }
+
+    /// Whether the factor's base cannot be negative where the factor is defined.
+    [[nodiscard]] bool is_nonnegative(const Factor& factor) const {
+        const auto is_positive = [&](const Term& term) { return is_positive_monomial(term); };
+        return factor.op == Op::exp || factor.op == Op::cosh || factor.op == Op::abs ||
+               !is_whole(factor.power.value) ||
+               (factor.op == bracket && std::ranges::all_of(factor.argument, is_positive));
     }
 
     /// log(c * exp(S)) is log(c) + S, and log(x**2/y**2) is 2*log(x/y).

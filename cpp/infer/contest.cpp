@@ -3,12 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "formula/editing.hpp"
-#include "formula/normal_form.hpp"
-#include "formula/written_form.hpp"
 #include "infer/candidate.hpp"
 #include "infer/front.hpp"
 #include "infer/sharing.hpp"
+#include "infer/variants.hpp"
 
 namespace symcore {
 namespace {
@@ -21,17 +19,6 @@ void keep_better(Fit& holder, Fit rival) {
     }
 }
 
-/// The function, with one of its constants made this exact number.
-Model with_exact(const Model& function, std::size_t constant, double number) {
-    std::vector<Tree> values = first_variables(function.columns);
-    for (std::size_t k = 0; k < function.constants.size(); ++k) {
-        values.push_back(k == constant ? Tree::constant({number})
-                                       : fitted_number(function.constants[k].in(0)));
-    }
-    const Tree normal = normal_form(substitute(function.formula, values), Domain(function.columns));
-    return Model::of(written_form(normal), function.columns);
-}
-
 /// The islands hold a template's own constants still. So they cannot see that one of those, as in
 /// A*f(x) or f(x) + B, can stand in for a number of what fills it.
 void drop_spare_numbers(const Judge& judge, const Template& form, Fit& fit, Labour& labour) {
@@ -40,7 +27,8 @@ void drop_spare_numbers(const Judge& judge, const Template& form, Fit& fit, Labo
             for (const double number : {0.0, 1.0}) {
                 std::vector<Model> functions = form.functions_in(fit.model);
                 if (k < functions[hole].constants.size()) {
-                    functions[hole] = with_exact(functions[hole], k, number);
+                    functions[hole] =
+                        with_exact(functions[hole], k, number, Domain(functions[hole].columns));
                     const Model fewer = form.filled(fit.model.constants, functions);
                     keep_better(fit, judge.fit(fewer, fit.loss, closely, labour));
                 }

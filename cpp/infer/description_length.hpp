@@ -1,4 +1,5 @@
-// The one score of a formula: the nats that it takes to state it, and then the data given it.
+// What a search ranks formulas by: the nats that it takes to state one, and then the data given it.
+// It is a cheap stand-in for the evidence, which its leaders are given at the end.
 #pragma once
 
 #include <cstddef>

@@ -27,11 +27,13 @@ struct Fit {
     bool has_converged = false;
 
     // What a Judge makes of it.
-    double length = no_fit;  // of its description
+    double length = no_fit;  // of its description in a search, and then of its evidence
     std::size_t size = 0;
     bool is_exact = false;
     bool is_barred = false;     // from being the answer
     bool is_consistent = true;  // in its units
+    double units_length = 0;    // of the constants that need units, or of going against them
+    bool has_pole = false;
 };
 
 /// It never changes, so threads may share it.

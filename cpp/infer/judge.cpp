@@ -26,7 +26,11 @@ Judge::Judge(const Task& task, const Observations& rows, const Domain& domain,
       domain_(&domain),
       examiner_(&examiner),
       distinct_rows_(rows.thinned(most_search_rows).count_distinct()) {
-    for (const Loss loss : task.losses()) {
+    std::vector<Loss> losses = task.noise_models();
+    if (!task.loss) {
+        losses.insert(losses.end(), {Loss::squared, Loss::huber});  // Huber's shows the wild rows
+    }
+    for (const Loss loss : losses) {
         fitters_.try_emplace(loss, rows, Likelihood(loss, rows, task.unit_error, !task.loss),
                              task.own, examiner);
     }
@@ -50,13 +54,15 @@ Fit Judge::fit(const Model& model, Loss loss, Care care, Labour& labour) const {
                  distinct_rows_, std::max(values, count_terms(normal_form(written, *domain_))));
     fit.is_consistent = units_length.has_value();
     fit.is_barred = !obeys_rules(fit.model) || !(fit.is_consistent || task_->form) ||
+                    (!model.title.empty() && has_idle_kink(fit.model, labour)) ||
                     !examiner_->missing_columns(written).empty() ||
                     !fitter(loss).has_right_shape(fit.model);
-    fit.length = length_with(fit, values) + units_length.value_or(inconsistent_length) +
-                 (loss == Loss::relative && !task_->loss ? relative_length : 0) +
-                 (fit.is_exact ? 0
-                               : awkwardness(task_->form ? 0 : fit.size,
-                                             has_pole(fit.model, labour), rows_.size()));
+    fit.units_length = units_length.value_or(inconsistent_length);
+    fit.has_pole = !fit.is_exact && has_pole(fit.model, labour);
+    fit.length =
+        length_with(fit, values) + fit.units_length +
+        (loss == Loss::relative && !task_->loss ? relative_length : 0) +
+        (fit.is_exact ? 0 : awkwardness(task_->form ? 0 : fit.size, fit.has_pole, rows_.size()));
     return fit;
 }
 
@@ -71,11 +77,29 @@ double Judge::length_with(const Fit& fit, std::size_t values) const {
 
 /// A template is the user's own word, so only what fills it must keep to the operators.
 bool Judge::obeys_rules(const Model& model) const {
+    if (!model.title.empty() && !task_->limits_textbook) {
+        return task_->rules.admit_shape(model.with_numbers());
+    }
     if (!task_->form) {
         return task_->rules.admit(model.with_numbers());
     }
     return std::ranges::all_of(task_->form->functions_in(model), [&](const Model& function) {
         return task_->rules.admit(function.with_numbers());
+    });
+}
+
+/// A curve whose threshold is beyond all the rows is not that curve, but a plainer one.
+bool Judge::has_idle_kink(const Model& model, Labour& labour) const {
+    const Tree& tree = model.formula;
+    return std::ranges::any_of(first_rows(tree.size()), [&](std::size_t node) {
+        if (tree[node].op != Op::min && tree[node].op != Op::max) {
+            return false;
+        }
+        const Model gap{tree.subtree(node + 1) - tree.subtree(tree.second(node)), model.columns,
+                        model.constants};
+        const auto [lowest, highest] = std::ranges::minmax(
+            Sweep(gap, task_->own, labour).tabulate(gap, rows_.thinned(most_search_rows)));
+        return lowest >= 0 || highest <= 0;
     });
 }
 

@@ -33,6 +33,7 @@ public:
 
 private:
     [[nodiscard]] bool obeys_rules(const Model& model) const;
+    [[nodiscard]] bool has_idle_kink(const Model& model, Labour& labour) const;
     [[nodiscard]] bool has_pole(const Model& model, Labour& labour) const;
 
     const Task* task_;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/arrowhead.hpp"
+#include "infer/survey.hpp"
 
 namespace symcore {
 namespace {
@@ -15,96 +15,6 @@ constexpr double clear_correlation = 2.5;  // standard errors
 constexpr double strongest_correlation = 0.99;
 
 using Directions = std::vector<std::vector<double>>;
-
-/// What the rows say of the fit: sums over its scaled errors, and the factors of its slopes.
-struct Survey {
-    double squares = 0;
-    double energy = 0;  // the same, with wild errors clipped,
-    double echo = 0;    // and each of those times the next
-    Arrowhead slopes;
-};
-
-class Surveyor {
-public:
-    Surveyor(const Fit& fit, const Judge& judge, Labour& labour)
-        : fit_(fit),
-          rows_(judge.rows()),
-          likelihood_(judge.fitter(fit.loss).likelihood()),
-          unknowns_(fit.model),
-          sweep_(fit.model, judge.task().own, labour, unknowns_.order()) {
-        likelihood_.set_deviation(has_tails(fit.loss) ? fit.deviation : std::sqrt(fit.misfit));
-    }
-
-    [[nodiscard]] const Unknowns& unknowns() const { return unknowns_; }
-    [[nodiscard]] const Likelihood& likelihood() const { return likelihood_; }
-
-    /// With a correlation r, the slopes J are filtered so that their products are those of J'CJ,
-    /// where C[i, j] = r ** |i - j|.
-    Survey survey(double correlation = 0) {
-        struct Part {
-            Triangle slopes;
-            std::vector<double> memory;
-            double squares = 0, energy = 0, echo = 0, last = 0;
-        };
-        const std::size_t columns = unknowns_.order().size();
-        const double wild = wild_deviations * likelihood_.deviation();
-        std::vector<Part> parts(rows_.runs().size(),
-                                {Triangle(columns), std::vector<double>(columns)});
-        sweep_.run(fit_.model, rows_, [&](Sweep::Rows& block) {
-            Part& part = parts[block.run];
-            const std::size_t rows = padded<double>(block.count);
-            double* const precisions = block.scratch[0];
-            std::fill(precisions + block.count, precisions + rows, 0);
-            for (std::size_t k = 0; k < block.count; ++k) {
-                precisions[k] = likelihood_.precision(block.weight(k), block.values[k]);
-                const double error = precisions[k] * (block.y[k] - block.values[k]);
-                const double tame = std::clamp(error, -wild, wild);
-                part.squares += error * error;
-                part.energy += tame * tame;
-                part.echo += tame * std::exchange(part.last, tame);
-            }
-            Block<double>& jacobian = block.jacobian(precisions);
-            unknowns_.scale(jacobian, rows);
-            std::fill_n(jacobian[columns], rows, 0);
-            const bool is_last = block.first + block.count == rows_.runs()[block.run].end;
-            for (std::size_t k = 0; correlation != 0 && k < columns; ++k) {
-                filter({jacobian[k], block.count}, correlation, part.memory[k], is_last);
-            }
-            part.slopes.add_rows(jacobian, rows);
-        });
-        Survey survey;
-        std::vector<Triangle> triangles;
-        for (Part& part : parts) {
-            survey.squares += part.squares;
-            survey.energy += part.energy;
-            survey.echo += part.echo;
-            triangles.push_back(std::move(part.slopes));
-        }
-        survey.slopes.assign(unknowns_, triangles, rows_.runs());
-        return survey;
-    }
-
-    [[nodiscard]] double inefficiency() {
-        std::vector<double> errors =
-            scaled_errors(sweep_, fit_.model, rows_.thinned(sampled_rows), likelihood_);
-        return likelihood_.inefficiency(errors);
-    }
-
-private:
-    static void filter(std::span<double> slopes, double correlation, double& memory, bool is_last) {
-        for (double& slope : slopes) {
-            memory = slope + correlation * memory;
-            slope = std::sqrt(1 - correlation * correlation) * memory;
-        }
-        slopes.back() = is_last ? memory : slopes.back();
-    }
-
-    const Fit& fit_;
-    const Observations& rows_;
-    Likelihood likelihood_;
-    Unknowns unknowns_;
-    Sweep sweep_;
-};
 
 /// The columns of the inverse of the slopes' triangle, without any that are redundant.
 Directions invert(Arrowhead& slopes, std::vector<bool>& undetermined) {
@@ -169,6 +79,8 @@ double widen(Directions& directions, const Arrowhead& filtered, const Unknowns& 
     return taken;
 }
 
+}  // namespace
+
 double typical_weight(const Observations& rows) {
     const Observations sample = rows.thinned(sampled_rows);
     std::vector<double> weights(sample.size());
@@ -178,7 +90,14 @@ double typical_weight(const Observations& rows) {
     return quantile(weights, 0.5);
 }
 
-}  // namespace
+double Posterior::error(std::size_t value) const {
+    const std::size_t size = undetermined.size();
+    double length = 0;
+    for (const double entry : std::span(root).subspan(value * size, size)) {
+        length = std::hypot(length, entry);
+    }
+    return undetermined[value] ? infinity : length;
+}
 
 Posterior posterior_of(const Fit& fit, const Judge& judge, Labour& labour) {
     Surveyor surveyor(fit, judge, labour);
@@ -212,7 +131,10 @@ Posterior posterior_of(const Fit& fit, const Judge& judge, Labour& labour) {
                            : std::sqrt(survey.squares / std::max(rows - taken, 0.5));
     deviation = known > 0 ? known : deviation;
     posterior.deviation = deviation / likelihood.gain() / std::sqrt(typical_weight(judge.rows()));
-    deviation *= has_tails(fit.loss) ? std::sqrt(surveyor.inefficiency()) : 1;
+    if (has_tails(fit.loss)) {
+        std::vector<double> errors = surveyor.errors(judge.rows().thinned(sampled_rows));
+        deviation *= std::sqrt(likelihood.inefficiency(errors));
+    }
 
     posterior.root.resize(size * size);
     posterior.undetermined.resize(size);

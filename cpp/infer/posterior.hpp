@@ -18,7 +18,13 @@ struct Posterior {
     double knee = 0;
     double correlation = 0;  // of each residual with the next, if that is clear
     std::optional<double> reduced_chi2;
+
+    /// The standard error of a value.
+    [[nodiscard]] double error(std::size_t value) const;
 };
+
+/// That of the rows whose noise a Posterior gives.
+[[nodiscard]] double typical_weight(const Observations& rows);
 
 /// From the judge's rows, to which it was fitted. The errors allow for any correlation, unless the
 /// task names its loss: they are then the textbook's, whatever the order of the rows.

@@ -42,8 +42,10 @@ public:
 
     /// Whether a tree in written form obeys the rules. A whole power counts as a product.
     [[nodiscard]] bool admit(const Tree& written) const {
-        return written.size() <= largest_size_ && admit_operators(written) &&
-               admit_nesting(written);
+        return admit_operators(written) && admit_shape(written);
+    }
+    [[nodiscard]] bool admit_shape(const Tree& written) const {
+        return written.size() <= largest_size_ && admit_nesting(written);
     }
     [[nodiscard]] bool admit_operators(const Tree& written) const;
 

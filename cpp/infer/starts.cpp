@@ -156,9 +156,9 @@ void Starts::fill_argument(std::size_t node, double unit) {
 void Starts::fill_wave(std::size_t node) {
     const std::optional<std::size_t> column = column_of(node);
     if (column && !tones_.contains(*column)) {
-        std::vector<double> times;
+        std::vector<double> times(rows_->size());
         for (std::size_t position = 0; position < rows_->size(); ++position) {
-            times.push_back(cell(position, *column));
+            times[position] = cell(position, *column);
         }
         tones_[*column] = find_tones(times, residuals_, most_tones);
     }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <bit>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -33,6 +35,19 @@ bool are_finite(const TableView<T>& table, std::size_t first, std::size_t rows) 
         }
     }
     return true;
+}
+
+/// By the signs of differences, which compilers can take in vectors.
+template <class T>
+bool are_between(const T* values, std::size_t count, T low, T high) {
+    using Bits = std::conditional_t<sizeof(T) == 8, std::int64_t, std::int32_t>;
+    low = low == 0 ? -T(0) : low;  // so that a zero of either sign is inside
+    high = high == 0 ? T(0) : high;
+    Bits signs = 0;
+    for (std::size_t k = 0; k < count; ++k) {
+        signs |= std::bit_cast<Bits>(values[k] - low) | std::bit_cast<Bits>(high - values[k]);
+    }
+    return signs >= 0;
 }
 
 /// Even for results: stores leave in order, so one that waits for memory holds up all the others.
@@ -77,10 +92,10 @@ struct Worker {
 }  // namespace
 
 template <class T>
-bool evaluate(std::span<const Program* const> programs, const TableView<T>& table, T* out,
-              std::size_t threads, Cancellation& cancellation, bool checks) {
+Inputs evaluate(std::span<const Program* const> programs, const TableView<T>& table, T* out,
+                std::size_t threads, Cancellation& cancellation, std::span<const T> ranges) {
     if (programs.empty() || table.rows == 0) {
-        return true;
+        return Inputs::inside;
     }
     constexpr std::size_t block = Block<T>::rows;
     const std::size_t group_size =
@@ -90,7 +105,9 @@ bool evaluate(std::span<const Program* const> programs, const TableView<T>& tabl
     const std::size_t tasks = bands * divide_up(programs.size(), group_size);
 
     std::vector<Worker<T>> workers(std::clamp<std::size_t>(threads, 1, tasks));
+    const bool checks = !ranges.empty();
     std::atomic<bool> is_finite = true;
+    std::atomic<bool> is_inside = true;
     parallel_for(tasks, workers.size(), [&](std::size_t task, std::size_t thread) {
         if (cancellation.requested()) {
             return;
@@ -109,6 +126,11 @@ bool evaluate(std::span<const Program* const> programs, const TableView<T>& tabl
             }
             for (const std::size_t column : worker.columns) {
                 table.load(column, first, rows, worker.inputs[column]);
+                if (checks && is_inside &&
+                    !are_between(worker.inputs[column], rows, ranges[column],
+                                 ranges[table.columns + column])) {
+                    is_inside = false;
+                }
                 if (table.row_stride == 1 && first + 2 * block <= table.rows) {
                     prefetch(&table(first + block, column), block);
                 }
@@ -124,13 +146,13 @@ bool evaluate(std::span<const Program* const> programs, const TableView<T>& tabl
             }
         }
     });
-    return is_finite;
+    return !is_finite ? Inputs::not_finite : is_inside ? Inputs::inside : Inputs::outside;
 }
 
-template bool evaluate(std::span<const Program* const>, const TableView<float>&, float*,
-                       std::size_t, Cancellation&, bool);
-template bool evaluate(std::span<const Program* const>, const TableView<double>&, double*,
-                       std::size_t, Cancellation&, bool);
+template Inputs evaluate(std::span<const Program* const>, const TableView<float>&, float*,
+                         std::size_t, Cancellation&, std::span<const float>);
+template Inputs evaluate(std::span<const Program* const>, const TableView<double>&, double*,
+                         std::size_t, Cancellation&, std::span<const double>);
 
 std::vector<double> values_of(const Tree& plain, const TableView<double>& table) {
     const Program program = compile(plain);

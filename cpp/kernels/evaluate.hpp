@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <vector>
 
@@ -11,11 +12,14 @@
 
 namespace symcore {
 
-/// Writes the values of each program, one after another, to `out`. If it `checks` the table, it
-/// returns false unless all of that is finite, which costs far less than a pass of its own would.
+enum class Inputs : std::uint8_t { inside, outside, not_finite };
+
+/// Writes the values of each program, one after another, to `out`. Given the least and then the
+/// greatest value of each column, it checks that all of the table is finite, and that the columns
+/// that it reads are inside those `ranges`. That costs far less than a pass of its own would.
 template <class T>
-bool evaluate(std::span<const Program* const> programs, const TableView<T>& table, T* out,
-              std::size_t threads, Cancellation& cancellation, bool checks = false);
+Inputs evaluate(std::span<const Program* const> programs, const TableView<T>& table, T* out,
+                std::size_t threads, Cancellation& cancellation, std::span<const T> ranges = {});
 
 /// The values of one tree without monomials, on one thread.
 [[nodiscard]] std::vector<double> values_of(const Tree& plain, const TableView<double>& table);

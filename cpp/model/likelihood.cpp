@@ -13,6 +13,10 @@ constexpr std::size_t sampled_rows = 16384;  // that set the scales
 constexpr double exact_error = 1e-12;        // relative to the spread of y
 constexpr double count_knee = 1e-6;          // of the mean count
 
+constexpr double mixed_knee = 0.2;  // of the largest value
+constexpr double least_chance = 1e-3;
+constexpr double stirling_count = 1.0 / 6;  // in a count's density (Nelder and Pregibon, 1987)
+
 constexpr double sharpness = 1e-3;
 constexpr double rough_count_knee = 0.1;
 
@@ -117,9 +121,13 @@ Likelihood::Likelihood(Loss loss, const Observations& rows, double unit_error, b
     if (loss_ == Loss::relative) {
         power_ = 1;
         knee_ = relative_knee(y, is_soft);
-    } else if (loss_ == Loss::poisson) {
+    } else if (loss_ == Loss::both) {
+        power_ = 1;
+        knee_ = std::max(mixed_knee * std::abs(farthest_from_zero(y)), relative_knee(y, true));
+    } else if (loss_ == Loss::poisson || loss_ == Loss::bernoulli) {
         power_ = 0.5;
-        knee_ = count_knee * std::max(mean_of(y), count_knee);
+        knee_ =
+            loss_ == Loss::poisson ? count_knee * std::max(mean_of(y), count_knee) : least_chance;
     }
     std::ranges::transform(y, y.begin(), [&](double value) { return link(value); });
     if (has_tails(loss_)) {
@@ -132,9 +140,14 @@ Likelihood::Likelihood(Loss loss, const Observations& rows, double unit_error, b
         y[k] = std::pow(rounding_share * gain_ * y[k], 2) * weights[k];
         weights[k] = is_weighted ? 0.5 * std::log(weights[k]) : 0;
     }
+    double log_density = std::log(gain_) + mean_of(weights);
+    if (loss_ == Loss::bernoulli) {  // the deviance is all there is to its likelihood
+        log_density += 0.5 * std::log(2 * std::numbers::pi);
+    } else if (power_ > 0) {
+        log_density -= power_ * mean_log_size(rows, power_ == 1 ? knee_ : stirling_count);
+    }
     baseline_ = {.rows = rows.size(),
-                 .log_density = std::log(gain_) + mean_of(weights) -
-                                (power_ > 0 ? power_ * mean_log_size(rows, knee_) : 0),
+                 .log_density = log_density,
                  .exact_loss = std::max(exact_error * exact_error, mean_of(y))};
 }
 
@@ -149,6 +162,9 @@ Likelihood Likelihood::rough() const {
 double Likelihood::precision(double weight, double value) const {
     const double size = std::abs(value) + knee_;
     const double scaled = weight == 1 ? gain_ : gain_ * std::sqrt(weight);
+    if (loss_ == Loss::bernoulli) {
+        return scaled * std::sqrt(1 / size + 1 / (std::abs(1 - value) + knee_));
+    }
     return power_ == 0 ? scaled : scaled / (power_ == 1 ? size : std::sqrt(size));
 }
 
@@ -215,8 +231,9 @@ double Likelihood::weigh(std::span<const double> y, const double* weights, const
     double sum = 0;
     for (std::size_t k = 0; k < rows; ++k) {
         if (power_ > 0) {
-            sum +=
-                gain_ * gain_ * (weights == nullptr ? 1 : weights[k]) * deviance(y[k], values[k]);
+            const double noes = loss_ == Loss::bernoulli ? deviance(1 - y[k], 1 - values[k]) : 0;
+            sum += gain_ * gain_ * (weights == nullptr ? 1 : weights[k]) *
+                   (deviance(y[k], values[k]) + noes);
             continue;
         }
         const double size = std::abs(residuals[k]);

@@ -2,9 +2,9 @@
 //
 // Each loss is a deviance, d(y, f) = 2 * integral from f to y of (y - t) / V(t), where V is the
 // variance at a value t (Wedderburn, 1974): 1 for squared errors, |t| for counts and t**2 for
-// relative errors, the last two with a small knee added to |t|. Its slope by f is -2*(y - f)/V(f),
-// and its expected curvature 2/V(f). So one Gauss-Newton solver serves them all. Heavy tails bend
-// the square into a line (Huber, 1964).
+// relative errors, the last two with a small knee added to |t|. A yes or no is a count of each. Its
+// slope by f is -2*(y - f)/V(f), and its expected curvature 2/V(f). So one Gauss-Newton solver
+// serves them all. Heavy tails bend the square into a line (Huber, 1964).
 #pragma once
 
 #include <cstddef>
@@ -20,7 +20,8 @@ namespace symcore {
 /// The loss of a formula that is not finite on some row.
 inline constexpr double no_fit = infinity;
 
-enum class Loss : std::uint8_t { squared, relative, poisson, huber, absolute };
+/// `both` is relative errors on top of absolute ones, and `bernoulli` is for a y of 0 and 1.
+enum class Loss : std::uint8_t { squared, relative, poisson, huber, absolute, both, bernoulli };
 
 constexpr bool has_tails(Loss loss) { return loss == Loss::huber || loss == Loss::absolute; }
 

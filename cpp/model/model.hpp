@@ -51,6 +51,8 @@ struct Model {
     std::size_t columns = 0;
     std::vector<Constant> constants;
     std::vector<Filling> fillings{};  // if it comes from a template
+    double chance = 0;                // its prior, if the user or the textbook lists it
+    std::string title{};              // in the textbook
 
     /// Each fitted number of a tree in written form becomes a constant.
     [[nodiscard]] static Model of(const Tree& written, std::size_t columns);

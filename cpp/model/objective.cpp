@@ -88,9 +88,10 @@ double Objective::run_block(Sample sample, std::size_t block) {
     charge(std::max(rows, rows_per_evaluation));
     values_ = interpreter_.run(program_, problem_->block(block), rows, unknowns_);
     const double* values = values_;
+    const std::size_t count = count_in(sample, block);
     if (filler_ && target.is_surrounded) {
+        values = filler_->run(block * block_rows, count, values_);
         charge(std::max(rows, rows_per_evaluation) / passes_per_surround);
-        values = filler_->run(block * block_rows, count_in(sample, block), values_);
     }
     return kernels_->residual({.value = values,
                                .target = &target.value[block * block_rows],

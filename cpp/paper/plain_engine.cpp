@@ -98,13 +98,13 @@ Results PlainEngine::finish(Labour& labour) const {
     const Domain domain = describe_columns(task_.table.inputs, first_rows(task_.table.y.size()));
     const Examiner examiner({}, task_.table.inputs, {});
     const Judge judge(task_, Observations(task_.table), domain, examiner);
-    std::vector<Result> contenders;
+    std::vector<Shape> contenders;
     for (const Candidate& candidate : front_.all()) {
         const Model model{candidate.tree, domain.size(), {}};
         contenders.push_back({judge.fit(model, task_.losses().front(), in_haste, labour)});
-        contenders.back().fit.length = candidate.length;
+        contenders.back().fit.length = contenders.back().evidence.as_law = candidate.length;
     }
-    return list_results(std::move(contenders), judge, labour);
+    return list_results(std::move(contenders), judge, {}, labour, false);
 }
 
 Model PlainEngine::best() const { return {front_.best().tree, task_.table.inputs.columns, {}}; }

@@ -28,21 +28,6 @@ constexpr Effort in_few_steps{3, 1e-9, 1e-4};
 constexpr double least_shortening = 0.1;                 // nats
 constexpr std::uint64_t simplifying_evaluations = 3000;  // times the cube of the extra terms
 
-/// An exact number is a judgement, so the formula with that number fitted is one of its rivals.
-void offer_unsnapped(const Candidate& best, Refiner& refiner, Front& front) {
-    refiner.set_noise(best.noise);
-    const Tree loose = relax(best.tree, Freedom::coefficients, refiner.objective().domain());
-    for (std::size_t k = 0; k < loose.parameters().size(); ++k) {
-        Tree tree = best.tree;
-        if (loose.parameters()[k].free && !std::exchange(tree.parameters()[k].free, true)) {
-            if (const auto rival = refiner.assess(std::move(tree), to_convergence);
-                rival && !rival->is_barred) {
-                front.offer(*rival);
-            }
-        }
-    }
-}
-
 std::uint64_t epoch_length(std::uint64_t so_far) {
     return std::max(std::clamp(so_far / 4, first_epoch, usual_epoch),
                     std::min(so_far / 12, longest_epoch));
@@ -198,10 +183,6 @@ Front Engine::polished_front(std::size_t threads, Cancellation& cancellation) co
         if (candidate) {
             front.offer(*candidate);
         }
-    }
-    if (!front.empty() && !front.best().exact && !cancellation.requested()) {
-        Refiner refiner(last, rules_);
-        offer_unsnapped(Candidate(front.best()), refiner, front);
     }
     for (const Candidate& misshapen : front_.worth_bending()) {
         front.offer(misshapen);

@@ -1,11 +1,14 @@
 #include "search/search.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <stdexcept>
 #include <utility>
 
 #include "formula/editing.hpp"
 #include "formula/hash.hpp"
+#include "formula/prior.hpp"
+#include "infer/scatter.hpp"
 
 namespace symcore {
 namespace {
@@ -17,6 +20,12 @@ constexpr std::size_t seeds_per_stage = 8;
 constexpr std::size_t leaders_per_stage = 3;
 constexpr std::size_t lone_groups = 3;  // the largest, that are searched on their own
 constexpr std::size_t fewest_lone_rows = 10;
+
+constexpr std::uint64_t first_look = 60;  // for wild rows: evaluations for each row
+constexpr std::uint64_t look_growth = 3;
+constexpr std::size_t searched_witnesses = 5;
+constexpr std::size_t textbook_witnesses = 3;
+constexpr std::size_t textbook_contenders = 16;
 
 constexpr double clear_progress = 2;  // nats
 constexpr double least_change = 0.1;
@@ -85,12 +94,13 @@ Search::Search(Task task, std::span<const Extremes> extremes, Tuning tuning,
                  : last_judge_),
       contest_(judge_) {
     if (task_.form) {
-        start_template(labour);
+        start_template(*task_.form, labour);
     } else if (!is_direct(task_)) {
         contest_.enter(std::array{line(domain_.size(), false)}, Trust::whole, labour);
     }
     for (const Model& model : earlier) {  // one at a time, so that none is lost when time is up
-        contest_.enter({&model, 1}, Trust::whole, labour);
+        const std::array one{recognised(model, task_)};
+        std::ranges::move(contest_.enter(one, Trust::whole, labour), std::back_inserter(earlier_));
     }
     take_guesses(guesses, labour);
     contest_.crown(labour);
@@ -105,8 +115,7 @@ Search::Search(Task task, std::span<const Extremes> extremes, Tuning tuning,
 }
 
 /// Constants that stand only in a hole's arguments get their starts from a line in that hole.
-void Search::start_template(Labour& labour) {
-    const Template& form = task_.form.value();
+void Search::start_template(const Template& form, Labour& labour) {
     std::vector<Constant> constants = form.body.constants;
     for (const bool slopes : {true, false}) {
         std::vector<Model> functions;
@@ -128,6 +137,7 @@ void Search::start_template(Labour& labour) {
 void Search::take_guesses(std::span<const Model> guesses, Labour& labour) {
     for (const Fit& fit : Contest(judge_).enter(guesses, Trust::little, labour)) {
         guesses_.push_back(contest_.refined(fit, labour));
+        guesses_.back().model.chance = shares::guesses / static_cast<double>(guesses.size());
         if (guesses_.back().length == no_fit) {
             throw std::invalid_argument("guess number " + std::to_string(guesses_.size()) +
                                         " is not finite on every row, or has more numbers than"
@@ -153,7 +163,7 @@ Aim Search::next_aim(std::optional<std::size_t> hole) const {
 
 void Search::start_stage(Aim aim, Labour& labour) {
     const Fit* champion = contest_.champion();
-    View view = make_view(judge_, sample_, champion, aim);
+    View view = make_view(judge_, without(sample_, wild_), champion, aim);
     if (view.y.empty() && engine_) {
         return;
     }
@@ -227,6 +237,12 @@ Orders Search::plan_epoch(std::uint64_t most_evaluations, Labour& labour) {
     if (!is_direct(task_) && (is_over || !seeds_.empty())) {
         end_stage(seeds_.empty() ? std::nullopt : std::optional(seeds_.back().hole), labour);
     }
+    if (!is_exact() || !wild_.empty()) {
+        look_for_wild_rows(labour);
+    }
+    if (!is_exact()) {
+        textbook_.read(now, judge_, labour);
+    }
     for (const Seeds& seeds : std::exchange(seeds_, {})) {
         if (seeds.hole == aim_.hole) {
             engine_->seed(seeds.shapes, seeds.population, seeds.share);
@@ -256,60 +272,122 @@ void Search::note_progress(double length, bool is_exact) {
     }
 }
 
-/// Their values are near their last, but they may not yet have been fitted.
-std::vector<Result> Search::last_contenders(Labour& labour) const {
+/// Their values are near their last, but they may not yet have been fitted. The front's are added
+/// to the contest's.
+std::vector<Shape> Search::contenders(const Front* front, Labour& labour) const {
     Contest contest = contest_;
-    std::vector<Result> contenders;
-    if (engine_) {
-        Cancellation polishing = labour.cancellation.part(polishing_share);
-        const Front front = engine_->polished_front(labour.threads, polishing);
-        if (is_direct(task_)) {
-            for (const Candidate& found : front.all()) {
-                const Loss loss = found.noise == Noise::relative ? Loss::relative : Loss::squared;
-                contenders.push_back({{.model = brought_back({found}).front(),
-                                       .loss = loss,
-                                       .length = found.length}});
-            }
-        } else {
-            Cancellation cancellation = labour.cancellation.part(refitting_share);
-            Labour part{labour.threads, cancellation};
-            contest.enter(brought_back(worth_bringing_back(front, front.leaders().size())),
-                          Trust::whole, part);
-            contest.crown(part);
+    std::vector<Shape> shapes;
+    if (front != nullptr && is_direct(task_)) {
+        for (const Candidate& found : front->all()) {
+            shapes.push_back(
+                {{.model = brought_back({found}).front(),
+                  .loss = found.noise == Noise::relative ? Loss::relative : Loss::squared,
+                  .length = found.length,
+                  .size = found.size,
+                  .is_exact = found.exact}});
         }
+    } else if (front != nullptr) {
+        contest.enter(brought_back(worth_bringing_back(*front, front->leaders().size())),
+                      Trust::whole, labour);
+        contest.crown(labour);
     }
-    for (Fit& fit : contenders_among(contest.fits())) {
+    std::vector<Fit> fits = contenders_among(contest.fits());
+    std::ranges::copy_if(earlier_, std::back_inserter(fits), [&](const Fit& fit) {
+        return std::ranges::none_of(
+            fits, [&](const Fit& other) { return other.model.formula == fit.model.formula; });
+    });
+    for (Fit& fit : fits) {
         const auto is_it = [&](const Fit& guess) {
             return guess.model.formula == fit.model.formula;
         };
         if (std::ranges::none_of(guesses_, is_it)) {
-            contenders.push_back({std::move(fit)});
+            shapes.push_back({std::move(fit)});
         }
     }
     for (const Fit& guess : guesses_) {
-        contenders.push_back({guess, true});
+        shapes.push_back({guess, true});
     }
-    return contenders;
+    std::ranges::stable_sort(shapes, {}, [](const Shape& each) { return rank_of(each.fit); });
+    return shapes;
+}
+
+/// A few models that can tell what the errors are like. The best may have bent to pass through a
+/// wild row, so the others are ever smaller.
+std::vector<Model> Search::witnesses(std::vector<Shape> contenders) const {
+    std::vector<Model> models = textbook_.best(textbook_witnesses);
+    std::size_t taken = 0;
+    std::size_t size = 0;
+    for (Shape& each : contenders) {
+        if (taken == 0 || (taken < searched_witnesses && 5 * each.fit.size <= 4 * size)) {
+            size = each.fit.size;
+            models.insert(taken++ == 0 ? models.begin() : models.end(), std::move(each.fit.model));
+        }
+    }
+    return models;
+}
+
+/// Each look is at all the rows, so that one that was set aside in error comes back.
+void Search::look_for_wild_rows(Labour& labour) {
+    const std::uint64_t due = std::max(first_look * judge_.rows().size(), look_growth * looked_);
+    if (task_.loss || evaluations() < due) {
+        return;
+    }
+    looked_ = evaluations();
+    const std::vector<Shape> shapes =
+        contenders(is_direct(task_) ? &engine_->front() : nullptr, labour);
+    std::vector<std::size_t> wild = find_wild_rows(witnesses(shapes), last_judge_, labour);
+    if (wild == wild_ || labour.cancellation.requested()) {
+        return;
+    }
+    wild_ = std::move(wild);
+    judge_ = last_judge_.on({task_.table, searched_part(without(sample_, wild_))});
+    contest_ = Contest(judge_);
+    for (const Shape& shape : shapes) {
+        if (!task_.form || !shape.fit.model.fillings.empty()) {
+            contest_.add(contest_.refined(shape.fit, labour));
+        }
+    }
+    length_at_last_progress_ = no_fit;
+    ++stages_;
+    start_stage(next_aim({}), labour);
 }
 
 Results Search::finish(Labour& labour) const {
-    std::vector<Result> contenders = last_contenders(labour);
-    double shortest = no_fit;
-    for (const Result& each : contenders) {
-        shortest = std::min(shortest, rank_of(each.fit));
-    }
+    Cancellation polishing = labour.cancellation.part(polishing_share);
+    const Front front = engine_ ? engine_->polished_front(labour.threads, polishing) : Front{};
     Cancellation cancellation = labour.cancellation.part(refitting_share);
     Labour refitting{labour.threads, cancellation};
-    for_each_part(contenders.size(), refitting, [&](std::size_t k, Labour& part) {
-        auto& [fit, is_guess, score, holdout, posterior, saw_all_rows] = contenders[k];
-        const bool is_close =
-            fit.length <= shortest + farthest_behind || fit.length > barred_length;
-        const Care care = is_guess || task_.holes() == 0 ? fully : is_close ? closely : in_haste;
+    std::vector<Shape> shapes = contenders(engine_ ? &front : nullptr, refitting);
+    if (shapes.empty()) {
+        return {};
+    }
+    const Fit leader = shapes.front().fit;
+    const std::vector<Model> models = witnesses(shapes);
+    std::vector<std::size_t> wild =
+        leader.is_exact && wild_.empty() ? wild_ : find_wild_rows(models, last_judge_, refitting);
+    const Judge judge =
+        wild.empty() ? last_judge_ : last_judge_.on({task_.table, without(sample_, wild)});
+    const Loss noise = leader.is_exact ? leader.loss : likeliest_noise(models, judge, refitting);
+    for (Model& curve : textbook_.best(leader.is_exact ? 0 : textbook_contenders)) {
+        shapes.push_back({{.model = std::move(curve), .length = leader.length}});
+    }
+    for_each_part(shapes.size(), refitting, [&](std::size_t k, Labour& part) {
+        Fit& fit = shapes[k].fit;
+        const double lag = fit.length > barred_length / 2 ? 0 : fit.length - leader.length;
+        const bool is_guess = shapes[k].is_guess;
+        const Care care = is_guess || task_.holes() == 0 ? fully
+                          : lag <= 3 * farthest_behind   ? closely
+                                                         : in_haste;
+        // What a much worse formula leaves is not noise. Least squares then suits its listed loss.
+        const bool is_far = lag > 3 * farthest_behind + static_cast<double>(judge.rows().size());
         const bool is_outsider = task_.form && is_guess && fit.model.fillings.empty();
-        fit = last_judge_.fit(fit.model, fit.loss, care, part);
+        fit = judge.fit(fit.model, is_far ? task_.noise_models().front() : noise, care, part);
         fit.is_barred = fit.is_barred || is_outsider;
     });
-    return list_results(std::move(contenders), last_judge_, labour);
+    Cancellation weighing = labour.cancellation.part(refitting_share);
+    Labour part{labour.threads, weighing};
+    return list_results(weigh(std::move(shapes), judge, part), judge, std::move(wild), labour,
+                        true);
 }
 
 bool Search::is_solved() const {

@@ -2,7 +2,8 @@
 //
 // Islands search a view of the task. Where that depends on the best model so far, the search goes
 // in stages that grow longer: at the end of each, what the islands have found is put into the real
-// model and fitted to the real rows, and the new champion gives the next view.
+// model and fitted to the real rows, and the new champion gives the next view. A stage also
+// ends when other rows are found to be wild.
 #pragma once
 
 #include <cstddef>
@@ -16,6 +17,7 @@
 #include "infer/results.hpp"
 #include "model/row_sample.hpp"
 #include "search/engine.hpp"
+#include "search/textbook.hpp"
 #include "search/views.hpp"
 
 namespace symcore {
@@ -24,6 +26,7 @@ struct Tuning {
     std::size_t islands = 16;
     std::uint64_t seed = 0;
     std::uint64_t patience = 100'000;  // see `has_stalled`
+    bool is_timed = false;
 };
 
 /// Shapes from outside, for the hole that was being searched when they were asked for.
@@ -77,13 +80,15 @@ public:
     [[nodiscard]] Engine& engine() const;
 
 private:
-    void start_template(Labour& labour);
+    void start_template(const Template& form, Labour& labour);
     void take_guesses(std::span<const Model> guesses, Labour& labour);
     void end_stage(std::optional<std::size_t> next_hole, Labour& labour);
     void start_stage(Aim aim, Labour& labour);
     [[nodiscard]] Aim next_aim(std::optional<std::size_t> hole) const;
     [[nodiscard]] std::vector<Model> brought_back(const std::vector<Candidate>& found) const;
-    [[nodiscard]] std::vector<Result> last_contenders(Labour& labour) const;
+    [[nodiscard]] std::vector<Shape> contenders(const Front* front, Labour& labour) const;
+    [[nodiscard]] std::vector<Model> witnesses(std::vector<Shape> contenders) const;
+    void look_for_wild_rows(Labour& labour);
     [[nodiscard]] std::uint64_t end_of_patience() const;
     void note_progress(double length, bool is_exact);
 
@@ -96,6 +101,9 @@ private:
     Judge judge_;
     Contest contest_;
     std::vector<Fit> guesses_;
+    std::vector<Fit> earlier_;
+    Textbook textbook_{tuning_.is_timed};
+    std::vector<std::size_t> wild_;  // rows of the sample, that are set aside
 
     std::unique_ptr<Engine> engine_;
     Aim aim_;
@@ -108,6 +116,7 @@ private:
     // In evaluations.
     std::uint64_t elsewhere_ = 0;  // than in the present engine
     std::uint64_t reviewed_ = 0;   // when the champion was last up to date
+    std::uint64_t looked_ = 0;     // for wild rows
     std::uint64_t last_progress_ = 0;
     double length_at_last_progress_ = no_fit;
 };

@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from symcore.expression import Expression, evaluate
-from symcore.result.diagnosis import FormulaWarning
+from symcore.result.diagnosis import ExtrapolationWarning, FormulaWarning
 from symcore.settings import Settings
 
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ _HOMES = {"SymbolicRegressor": "regressor", "System": "dynamics", "fit_dynamics"
 
 __all__ = [
     "Expression",
+    "ExtrapolationWarning",
     "FormulaWarning",
     "Settings",
     "SymbolicRegressor",

@@ -79,7 +79,10 @@ class Constant:
 class Model:
     constants: list[Constant]
     values: _Array
-    def __init__(self, formula: Expression, constants: Sequence[Constant]) -> None: ...
+    title: str
+    def __init__(
+        self, formula: Expression, constants: Sequence[Constant], title: str = "", chance: float = 0
+    ) -> None: ...
     def expression(self, names: Sequence[str], definitions: Sequence[str]) -> Expression: ...
     def differentiate(self, definitions: Sequence[str], table: Table) -> _Array: ...
 
@@ -101,9 +104,19 @@ class Task:
         unit_error: float,
         held_out: Table | None,
         left_out: int,
+        textbook: Sequence[Model],
+        limits_textbook: bool,
     ) -> None: ...
 
+class Exponent:
+    column: int
+    simple: float
+    estimate: float
+    error: float
+
 class Result:
+    weight: float
+    exponents: list[Exponent]
     model: Model
     loss: Loss
     length: float
@@ -121,10 +134,27 @@ class Result:
     correlation: float
     reduced_chi2: float | None
 
+class Axis:
+    column: int
+    is_logarithmic: bool
+    centre: float
+    reach: float
+
+class Doubt:
+    base: Result
+    axes: list[Axis]
+    frequencies: _Array
+    mean: _Array
+    root: _Array
+    deviation: float
+
 class Results:
     listed: list[Result]
     by_size: list[int]
     rivals: list[int]
+    doubts: list[Doubt]
+    is_approximation: bool
+    wild: list[int]
 
 class _Driven:
     epoch: int
@@ -188,9 +218,10 @@ class Generator:
 def evaluate(
     expressions: tuple[Expression, ...], X: NDArray[np.floating[Any]], threads: int
 ) -> NDArray[np.floating[Any]]: ...
-def evaluate_finite(
-    expressions: tuple[Expression, ...], X: NDArray[np.float64], threads: int
-) -> NDArray[np.float64] | None: ...
+def evaluate_checked(
+    expressions: tuple[Expression, ...], X: _Array, threads: int, ranges: _Array
+) -> tuple[_Array, bool, bool]: ...
+def consistent_number(value: float, error: float) -> Expression | None: ...
 def extreme_rows(X: NDArray[np.float64]) -> NDArray[np.uintp]: ...
 def vocabulary(variables: int, plain: bool = False) -> list[str]: ...
 def repair(tokens: Sequence[str], variables: int) -> list[str]: ...

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields
 from typing import Any, TypedDict
@@ -51,6 +52,7 @@ class Parameters:
     guesses: Sequence[str] | None = None
     template: str | None = None
     constants: Mapping[str, float | Sequence[float | None] | ConstantFields] | None = None
+    textbook: bool | str | os.PathLike[str] = True
     loss: str = "auto"
     model_selection: str = "best"
     holdout: float | None = None
@@ -63,6 +65,7 @@ class Options(Parameters):
     """The same, once they are checked."""
 
     random_state: int | None = None
+    textbook: bool | str = True
     settings: Settings = field(default_factory=Settings)
 
     @classmethod
@@ -70,6 +73,8 @@ class Options(Parameters):
         options = {each.name: getattr(given, each.name) for each in fields(Parameters)}
         if isinstance(given.random_state, np.random.RandomState):
             options["random_state"] = given.random_state.randint(2**31)
+        if isinstance(given.textbook, os.PathLike):
+            options["textbook"] = os.fspath(given.textbook)
         return cls(**options | {"settings": as_settings(given.settings)})
 
     def __post_init__(self) -> None:
@@ -85,6 +90,10 @@ class Options(Parameters):
         require_whole("maxsize", self.maxsize, 2, LARGEST_MAXSIZE)
         if self.holdout is not None and require_positive("holdout", self.holdout) >= 1:
             raise ValueError(f"holdout is a share of the rows, below 1, not {self.holdout}")
+        if not isinstance(self.textbook, bool | str):
+            raise ValueError(
+                f"textbook must be True, False or a file's path, not {self.textbook!r}"
+            )
         if not isinstance(self.settings, Settings):
             raise TypeError(f"settings must be a symcore.Settings, not {self.settings!r}")
         for option in ("binary_operators", "unary_operators", "required_variables", "guesses"):

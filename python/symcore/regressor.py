@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import time
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
@@ -20,6 +21,7 @@ from symcore.data.inputs import GivenUnits, gather
 from symcore.expression import count_threads
 from symcore.options import Options, Parameters
 from symcore.regressor_results import Index, Results
+from symcore.result.diagnosis import ExtrapolationWarning, describe_extrapolation
 from symcore.result.model import Model
 from symcore.result.model_file import read_model, write_model
 from symcore.run import Interrupted, find_model
@@ -63,10 +65,13 @@ class SymbolicRegressor(Results, RegressorMixin, BaseEstimator, Parameters):  # 
     constants : dict, optional
         For a constant of the template: its start, its bounds, or a dict of "start", "bounds",
         "fixed" and "shared".
+    textbook : bool or path
+        Whether curves from handbooks are tried, where there are one or two inputs; or a CSV file of
+        more of them.
     loss : "auto", "squared", "relative", "absolute", "huber" or "poisson"
-        "auto" takes squared or relative errors, whichever describes the data more briefly.
+        "auto" takes the noise model with the best evidence, and sets wild rows aside.
     model_selection : "best", "accuracy" or "score"
-        The row of `equations_` with the shortest description, the least loss or the highest score.
+        The row of `equations_` with the best evidence, the least loss or the highest score.
     holdout : float, optional
         The share of the rows to keep from the search, for `holdout_score_`.
     warm_start : bool
@@ -141,23 +146,14 @@ class SymbolicRegressor(Results, RegressorMixin, BaseEstimator, Parameters):  # 
         self, X: Any, index: Index = None, *, return_std: bool = False, groups: Any = None
     ) -> Any:
         """The formula's values, which are NaN outside its domain. With `return_std`, also their
-        standard errors, conditional on the formula."""
-        equations = self._pick(index)
-        table, labels = self._read_inputs(X, groups, checks=False)
-        values, errors = [], []
-        for equation in equations:
-            estimates = equation.estimates
-            codes = estimates.form.codes(labels)
-            inputs = estimates.form.inputs(estimates.values, table, codes)
-            result = _core.evaluate_finite(
-                (equation.expression,), inputs, count_threads(self.n_jobs)
-            )
-            if result is None:
-                require_finite(table, self._model.variables)
-            values.append(np.asarray(result)[0])
-            if return_std:
-                errors.append(estimates.prediction_errors(table, codes, with_noise=False))
-        return (self._stack(values), self._stack(errors)) if return_std else self._stack(values)
+        standard errors, which allow for doubt about the formula unless `index` names one. It warns
+        of rows that are outside the training range."""
+        values = self._stack(self._evaluate(X, index, groups, warns=True))
+        if not return_std:
+            return values
+        table, labels = self._read_inputs(X, groups)
+        bands = self._model.bands(index, self._selection)
+        return values, self._stack([each.errors(table, labels) for each in bands])
 
     def predict_interval(
         self,
@@ -168,16 +164,14 @@ class SymbolicRegressor(Results, RegressorMixin, BaseEstimator, Parameters):  # 
         level: float = 0.95,
         groups: Any = None,
     ) -> tuple[Array, Array]:
-        """The lower and upper ends of a band, conditional on the formula. A "confidence" band
-        holds the law's value, and a "prediction" band a new measurement."""
+        """The lower and upper ends of a band. A "confidence" band holds the law's value, and a
+        "prediction" band a new measurement. It allows for doubt about the formula, unless `index`
+        names one."""
         require_choice("kind", kind, ("prediction", "confidence"))
-        equations = self._pick(index)
+        bands = self._fitted.bands(index, self._selection)
         table, labels = self._read_inputs(X, groups)
         low, high = zip(
-            *(
-                each.estimates.band(table, labels, level, kind == "prediction")
-                for each in equations
-            ),
+            *(each.band(table, labels, level, kind == "prediction") for each in bands),
             strict=True,
         )
         return self._stack(low), self._stack(high)
@@ -186,7 +180,7 @@ class SymbolicRegressor(Results, RegressorMixin, BaseEstimator, Parameters):  # 
         """R², averaged over the targets. It is minus infinity if the formula is not finite."""
         from sklearn.metrics import r2_score
 
-        predicted = self.predict(X, groups=groups)
+        predicted = self._stack(self._evaluate(X, None, groups, warns=False))
         if not np.isfinite(predicted).all():
             return -np.inf
         return float(r2_score(y, predicted, sample_weight=sample_weight))
@@ -217,6 +211,26 @@ class SymbolicRegressor(Results, RegressorMixin, BaseEstimator, Parameters):  # 
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = True
         return tags
+
+    def _evaluate(self, X: Any, index: Index, groups: Any, warns: bool) -> list[Array]:
+        equations = self._pick(index)
+        table, labels = self._read_inputs(X, groups, checks=False)
+        results = []
+        for front, equation in zip(self._model.fronts, equations, strict=True):
+            form, ranges = equation.estimates.form, front.ranges
+            inputs = form.inputs(equation.estimates.values, table, form.codes(labels))
+            if form.varying:
+                ranges = np.hstack([ranges, np.tile([[-np.inf], [np.inf]], len(form.varying))])
+            values, is_finite, is_inside = _core.evaluate_checked(
+                (equation.expression,), inputs, count_threads(self.n_jobs), ranges
+            )
+            if not is_finite:
+                require_finite(table, self._model.variables)
+            if warns and not is_inside:
+                text = describe_extrapolation(table, form.variables, ranges, form.columns)
+                warnings.warn(str(text), ExtrapolationWarning, 3)
+            results.append(values[0])
+        return results
 
     def _keep(self, model: Model) -> None:
         self._model = model

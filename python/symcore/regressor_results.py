@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import astuple, fields
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from sklearn.exceptions import NotFittedError
 
 from symcore.data.arrays import Array, Dataset, Groups, as_groups, require_finite
@@ -16,7 +18,7 @@ from symcore.export import source, tables
 from symcore.export.latex import to_latex, to_latex_table
 from symcore.expression import Expression
 from symcore.options import SELECTIONS
-from symcore.result.front import Equation
+from symcore.result.front import Equation, Exponent
 from symcore.result.model import Model
 from symcore.settings import require_choice
 
@@ -57,7 +59,10 @@ class Results:
 
         def table(equation: Equation) -> pd.DataFrame:
             rows = tables.parameter_rows(equation)
-            frame = _frame(rows, None if rows else ["name", "value", "std_error", "low", "high"])
+            frame = _frame(
+                rows,
+                None if rows else ["name", "value", "std_error", "low", "high"],
+            )
             frame.attrs["formula"] = str(equation.estimates.form.expression)
             return frame.set_index("name").rename_axis(index=None, columns=CONDITIONAL)
 
@@ -73,6 +78,35 @@ class Results:
             return frame.rename_axis(columns=CONDITIONAL)
 
         return self._each(map(table, self._pick(None)))
+
+    @property
+    def consistent_with_(self) -> Any:
+        """For each of those constants that may well be an exact number, that number as text."""
+        return self._each(map(tables.consistent_numbers, self._pick(None)))
+
+    @property
+    def exponents_(self) -> Any:
+        """A DataFrame of the chosen formula's simple exponents, and what each is when fitted."""
+        columns = [each.name for each in fields(Exponent)]
+        return self._each(
+            _frame([*map(astuple, each.exponents)], columns) for each in self._pick(None)
+        )
+
+    @property
+    def doubt_(self) -> Any:
+        """The chance that the law is none of `alternatives_`."""
+        return self._each(front.doubt for front in self._fitted.fronts)
+
+    @property
+    def noise_(self) -> Any:
+        """What the errors were taken to be: "absolute", "relative", "both", "poisson" or
+        "bernoulli"; or "huber" or "laplace", for the losses with heavy tails."""
+        return self._each(each.estimates.loss.name for each in self._pick(None))
+
+    @property
+    def outliers_(self) -> Any:
+        """The positions of the rows that were set aside."""
+        return self._each(np.array(front.outliers, np.intp) for front in self._fitted.fronts)
 
     @property
     def reduced_chi2_(self) -> Any:
@@ -164,8 +198,11 @@ class Results:
         if data is None:
             plots.plot_front(ax, self._fitted.fronts[target], equation)
         else:
-            draw = plots.plot_fit if kind == "fit" else plots.plot_residuals
-            draw(ax, equation, data, self._fitted.labels.targets[target])
+            name = self._fitted.labels.targets[target]
+            if kind == "fit":
+                plots.plot_fit(ax, self._fitted.bands(index, self._selection)[target], data, name)
+            else:
+                plots.plot_residuals(ax, equation, data, name)
         return ax
 
     def report(self, path: str | PathLike[str], X: Any, y: Any, *, groups: Any = None) -> None:

@@ -29,6 +29,7 @@ from symcore.search.target import Progress
 Item = TypeVar("Item")
 
 LISTED_DIGITS = 4
+SHOWN_DOUBT = 5e-4
 LARGER_SHOWN = 3  # formulas listed after the chosen one
 
 
@@ -89,7 +90,7 @@ def show_model(model: Model, heading: str | None = None) -> None:
         console.print(plain(f"{heading}:", "bold"), soft_wrap=True)
     for front, chosen, target in zip(model.fronts, model.pick(), model.labels.targets, strict=True):
         console.print(_sizes(front, chosen))
-        if len(front.alternatives) > 1:
+        if len(front.alternatives) > 1 or front.doubt > SHOWN_DOUBT:
             console.print(
                 "\nThe data cannot rule these out, or you guessed them:", _alternatives(front)
             )
@@ -102,6 +103,8 @@ def show_model(model: Model, heading: str | None = None) -> None:
             console.print(plain(f"R² on the held-out rows: {chosen.holdout_r2:z.6f}"))
         if chosen.estimates.reduced_chi2 is not None:
             console.print(plain(f"Reduced chi-squared: {chosen.estimates.reduced_chi2:.3g}"))
+        for line in tables.describe_fit(front, chosen):
+            console.print(plain(line), soft_wrap=True)
         console.print(plain(f"{target} = {chosen.estimates.format()}", "bold"), soft_wrap=True)
 
 
@@ -116,10 +119,12 @@ def as_json(model: Model, file: str | None = None) -> str:
             "times": model.labels.describe_times(),
             "parameters": tables.parameter_rows(chosen),
             "reduced_chi2": chosen.estimates.reduced_chi2,
-            "alternatives": [
-                {"weight": weight, **each.record()}
-                for each, weight in zip(front.alternatives, front.weights().tolist(), strict=True)
-            ],
+            "consistent_with": tables.consistent_numbers(chosen),
+            "noise": chosen.estimates.loss.name,
+            "outliers": front.outliers,
+            "is_approximation": front.is_approximation,
+            "doubt": front.doubt,
+            "alternatives": [each.record() for each in front.alternatives],
             "equations": [each.record() for each in front.equations],
         }
         for front, chosen, target in zip(
@@ -157,9 +162,10 @@ def _sizes(front: Front, chosen: Equation) -> Grid:
 
 def _alternatives(front: Front) -> Grid:
     grid = _grid(["weight", "R²"], "formula")
-    for each, weight in zip(front.alternatives, front.weights(), strict=True):
-        formula = each.estimates.format() + "  (your guess)" * each.is_guess
-        grid.add_row(f"{weight:.1%}", f"{each.r2:z.6f}", plain(formula))
+    for each in front.alternatives:
+        formula = each.estimates.format() + tables.remarks(each)
+        grid.add_row(f"{each.weight:.1%}", f"{each.r2:z.6f}", plain(formula))
+    grid.add_row(f"{front.doubt:.1%}", "", "none of these")
     return grid
 
 

@@ -106,6 +106,8 @@ def fit(
     guess: Annotated[Texts, of_law(help="A formula to start from, and to rank.")] = None,
     template: Annotated[str | None, of_law(help='Such as "A*exp(-t/f(T)) + B".')] = None,
     constant: Annotated[Texts, of_law(help="Of the template: A=5, A=0:9 or A=5,fixed.")] = None,
+    textbook: Annotated[bool, of_law(help="Try curves from handbooks.")] = True,
+    curves: Annotated[Path | None, of_law(help="A CSV file of more such curves.")] = None,
     model_selection: Annotated[
         str, of_results(help=", ".join(SELECTIONS))
     ] = Options.model_selection,
@@ -136,6 +138,7 @@ def fit(
             guesses=guess,
             template=template,
             constants=spellings.constants(constant),
+            textbook=textbook and (curves is None or str(curves)),
             loss=loss,
             model_selection=model_selection,
             holdout=holdout,

@@ -33,8 +33,8 @@ from symcore.dynamics import System
 from symcore.export.latex import to_latex, to_latex_table
 from symcore.export.names import printable
 from symcore.export.source import LANGUAGES, to_source
+from symcore.result.bands import Bands
 from symcore.result.diagnosis import describe_extrapolation
-from symcore.result.estimates import Estimates
 from symcore.result.model import Model
 from symcore.result.model_file import read_model
 from symcore.settings import require_choice
@@ -88,12 +88,11 @@ def predict(
         table = open_sheet(file, dialect, keeps_empty=True)
         X, labels = _read_inputs(saved, table, used, columns, groups)
         results: dict[str, Array] = {}
-        for target, front, equation in zip(
-            saved.labels.targets, saved.fronts, equations, strict=True
+        for target, front, bands in zip(
+            saved.labels.targets, saved.fronts, saved.bands(index), strict=True
         ):
-            estimates = equation.estimates
-            results |= _predictions(target, estimates, X, labels, std, band, level)
-            own = estimates.form.columns
+            results |= _predictions(target, bands, X, labels, std, band, level)
+            own = bands.equation.estimates.form.columns
             if warning := describe_extrapolation(X, saved.variables, front.ranges, own):
                 display.say(f"Warning, for {target}: {warning}")
             if lost := np.sum(~np.isfinite(results[target])):
@@ -181,7 +180,7 @@ def _read_inputs(
     plain = [f"{names[k]!r} is taken as {timed[k]}." for k in timed if names[k] not in times]
     for note in sheet.notes + plain:
         display.say(note)
-    X = np.zeros((len(numbers), len(variables)), order="F")
+    X = np.full((len(numbers), len(variables)), math.nan, order="F")
     X[:, list(used)] = numbers
     return X, as_groups(labels[0], f"the column {groups!r}", len(X)) if groups else None
 
@@ -195,7 +194,7 @@ def _find_input(saved: Model, column: int, sheet: Sheet) -> str:
 
 def _predictions(
     target: str,
-    estimates: Estimates,
+    bands: Bands,
     X: Array,
     groups: Groups | None,
     with_errors: bool,
@@ -203,14 +202,15 @@ def _predictions(
     level: float,
 ) -> dict[str, Array]:
     """The columns that `predict` prints for one target."""
+    estimates = bands.equation.estimates
     form = estimates.form
     codes = form.codes(groups)
     columns = {target: form.evaluate(estimates.values, X, codes)}
     columns[target][np.isnan(X[:, form.columns]).any(axis=1)] = math.nan
     if with_errors:
-        columns[f"{target} std"] = estimates.prediction_errors(X, codes, with_noise=False)
+        columns[f"{target} std"] = bands.errors(X, groups)
     if band:
-        low, high = estimates.band(X, groups, level, band == "prediction")
+        low, high = bands.band(X, groups, level, band == "prediction")
         columns |= {f"{target} low": low, f"{target} high": high}
     return columns
 

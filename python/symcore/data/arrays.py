@@ -37,11 +37,17 @@ class Dataset:
     units: Units | None = None
     groups: Groups | None = None
     batches: Groups | None = None  # of rows that are held out together
+    places: NDArray[np.intp] | None = None  # of its rows in the user's table, if it is not that
 
     @cached_property
     def extreme_rows(self) -> NDArray[np.uintp]:
         """For each column: where it is least, greatest and nearest to zero."""
         return _core.extreme_rows(self.X)
+
+    @property
+    def rows(self) -> NDArray[np.intp]:
+        """The place of each in the user's table."""
+        return np.arange(len(self.y)) if self.places is None else self.places
 
     @property
     def ranges(self) -> Array:
@@ -74,8 +80,15 @@ class Dataset:
         def some(groups: Groups | None) -> Groups | None:
             return groups and Groups(groups.labels, groups.codes[rows])
 
+        if self.places is not None:
+            places = self.places[rows]
+        elif isinstance(rows, slice):
+            places = np.arange(*rows.indices(len(self.y)))
+        else:
+            places = np.flatnonzero(rows) if rows.dtype == bool else rows
         return replace(
             self,
+            places=places,
             X=self.X[rows],
             y=self.y[rows],
             weights=None if self.weights is None else self.weights[rows],

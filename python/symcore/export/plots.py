@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from symcore.result.estimates import Estimates
+    from symcore.result.bands import Bands
     from symcore.result.front import Equation, Front
 
 MOST_POINTS = 1000
@@ -62,9 +62,9 @@ def plot_front(axes: Axes, front: Front, chosen: Equation) -> None:
     axes.legend()
 
 
-def plot_fit(axes: Axes, equation: Equation, data: Dataset, target: str) -> None:
+def plot_fit(axes: Axes, bands: Bands, data: Dataset, target: str) -> None:
     """The curve with its bands if the formula has one variable, and else y against its values."""
-    data = data.thinned(MOST_POINTS)
+    equation, data = bands.equation, data.thinned(MOST_POINTS)
     name, across = _abscissa(equation, data)
     _scatter(axes, across, data.y, data)
     _label(axes, name, target)
@@ -73,11 +73,11 @@ def plot_fit(axes: Axes, equation: Equation, data: Dataset, target: str) -> None
     if (column := _only_column(equation)) is None:
         axes.plot(*[[across.min(), across.max()]] * 2, color="black", linewidth=1)
         return
-    X = np.zeros((CURVE_POINTS, len(data.names)))
+    X = np.tile(np.median(data.X, axis=0), (CURVE_POINTS, 1))  # for rivals that use other columns
     space = np.geomspace if axes.get_xscale() == "log" else np.linspace
     for colour, rows, groups in _curves(equation, data):
         X[:, column] = space(across[rows].min(), across[rows].max(), CURVE_POINTS)
-        _draw_curve(axes, equation.estimates, X, column, groups, colour)
+        _draw_curve(axes, bands, X, column, groups, colour)
     handles = dict(zip(*axes.get_legend_handles_labels()[::-1], strict=True))  # one of each label
     for entry in axes.legend(handles.values(), handles).get_texts():
         entry.set(**AS_TEXT)
@@ -103,12 +103,13 @@ def _curves(equation: Equation, data: Dataset) -> Iterator[tuple[str, Any, Group
 
 
 def _draw_curve(
-    axes: Axes, estimates: Estimates, X: Array, column: int, groups: Groups | None, colour: str
+    axes: Axes, bands: Bands, X: Array, column: int, groups: Groups | None, colour: str
 ) -> None:
+    estimates = bands.equation.estimates
     curve = estimates.form.evaluate(estimates.values, X, estimates.form.codes(groups))
     axes.plot(X[:, column], curve, color=colour, linewidth=1.5)
     for with_noise, kind, alpha in [(False, "confidence", 0.35), (True, "prediction", 0.12)]:
-        low, high = estimates.band(X, groups, LEVEL, with_noise)
+        low, high = bands.band(X, groups, LEVEL, with_noise)
         label = f"{LEVEL:.0%} {kind} band"
         axes.fill_between(
             X[:, column], low, high, color=colour, alpha=alpha, linewidth=0, label=label

@@ -11,8 +11,9 @@ from symcore.data.arrays import Dataset
 from symcore.export import plots
 from symcore.export.mathml import to_mathml
 from symcore.export.names import as_html
-from symcore.export.tables import parameter_rows
+from symcore.export.tables import describe_fit, parameter_rows, remarks
 from symcore.files import REPORT, write_output
+from symcore.result.bands import Bands
 from symcore.result.digits import format_measurement
 from symcore.result.front import Equation, Front
 from symcore.result.model import Model
@@ -30,8 +31,8 @@ PAGE = """\
 </head>
 <body>
 {body}
-<footer>Found by symcore. Errors and bands are conditional on the formula: they say how well its
-constants are known if it is the law.</footer>
+<footer>Found by symcore. The errors of the constants are conditional on the formula. The bands also
+allow for doubt about it.</footer>
 </body>
 </html>
 """  # noqa: E501
@@ -89,7 +90,7 @@ def _headline(front: Front, equation: Equation, target: str) -> str:
     return (
         f'<div class="formula scroll">{_typeset(equation, target)}</div>'
         f"<p><code>{as_html(equation.estimates.format())}</code></p>"
-        f"<p>{'; '.join(facts)}.</p>{warnings}"
+        f"<p>{'; '.join(facts)}. {as_html(' '.join(describe_fit(front, equation)))}</p>{warnings}"
     )
 
 
@@ -125,7 +126,7 @@ def _constants(equation: Equation) -> str:
 def _figures(front: Front, equation: Equation, data: Dataset, target: str) -> str:
     images = []
     for title, draw, arguments in [
-        ("Fit", plots.plot_fit, (equation, data, target)),
+        ("Fit", plots.plot_fit, (Bands(equation, front), data, target)),
         ("Residuals", plots.plot_residuals, (equation, data, target)),
         ("Accuracy against size", plots.plot_front, (front, equation)),
     ]:
@@ -140,13 +141,12 @@ def _figures(front: Front, equation: Equation, data: Dataset, target: str) -> st
 
 
 def _alternatives(front: Front) -> str:
-    if len(front.alternatives) == 1:
-        return "<h2>Runners-up</h2><p>No other formula that was found comes close.</p>"
-    rows = (
-        [f"{weight:.1%}", _typeset(each) + " (your guess)" * each.is_guess, f"{each.r2:z.6f}"]
-        for each, weight in zip(front.alternatives, front.weights(), strict=True)
-    )
-    note = "<p>Each weight is the chance that a formula is the law, if one of these is.</p>"
+    rows = [
+        [f"{each.weight:.1%}", _typeset(each) + as_html(remarks(each)), f"{each.r2:z.6f}"]
+        for each in front.alternatives
+    ]
+    rows.append([f"{front.doubt:.1%}", "none of these", ""])
+    note = "<p>Each weight is the chance that the law has that shape.</p>"
     return "<h2>Runners-up</h2>" + note + _table(["Weight", "Formula", "R²"], rows)
 
 

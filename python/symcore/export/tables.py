@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from symcore import _core
+from symcore.result.digits import format_measurement
 from symcore.result.front import Equation, Front
 
 Row = dict[str, Any]
@@ -26,14 +28,15 @@ def equation_rows(front: Front, chosen: int) -> list[Row]:
 def alternative_rows(front: Front) -> list[Row]:
     return [
         {
-            "weight": weight,
+            "weight": equation.weight,
             "equation": str(equation.expression),
             "complexity": equation.expression.complexity,
             "loss": equation.loss,
             **_measures(equation),
             "is_guess": equation.is_guess,
+            "name": equation.name or "",
         }
-        for equation, weight in zip(front.alternatives, front.weights().tolist(), strict=True)
+        for equation in front.alternatives
     ]
 
 
@@ -55,6 +58,36 @@ def parameter_rows(equation: Equation, level: float = 0.95) -> list[Row]:
             labels, estimates.values.tolist(), estimates.errors.tolist(), units, strict=True
         )
     ]
+
+
+def consistent_numbers(equation: Equation) -> dict[str, str]:
+    """For each measured constant that may well be an exact number, that number."""
+    estimates = equation.estimates
+    numbers = map(_core.consistent_number, estimates.values, estimates.errors)
+    each = zip(estimates.form.labels, numbers, strict=True)
+    return {name: str(number) for name, number in each if number is not None}
+
+
+def remarks(equation: Equation) -> str:
+    """For the end of a line that shows it."""
+    own = ["your guess"] * equation.is_guess + [equation.name or ""] * bool(equation.name)
+    return "".join(f"  ({each})" for each in own)
+
+
+def describe_fit(front: Front, equation: Equation) -> list[str]:
+    """What it is, and what its numbers rest on."""
+    lines = [f"It is the textbook's {equation.name}."] if equation.name else []
+    lines += [
+        f"{name} is consistent with {number}."
+        for name, number in consistent_numbers(equation).items()
+    ]
+    lines += [
+        f"Fitted, the exponent {each.simple:.3g} of {each.variable} is"
+        f" {format_measurement(each.estimate, each.std_error)}."
+        for each in equation.exponents
+    ]
+    aside = f", with {len(front.outliers):,} of the rows set aside" * bool(front.outliers)
+    return [*lines, f"The noise is taken as {equation.estimates.loss}{aside}."]
 
 
 def _measures(equation: Equation) -> Row:

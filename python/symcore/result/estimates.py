@@ -14,7 +14,7 @@ from symcore import _core
 from symcore.data.arrays import Array, Dataset, Groups
 from symcore.data.units import Units
 from symcore.result.digits import enough_digits
-from symcore.result.form import Codes, Form
+from symcore.result.form import Form
 from symcore.result.noise import Noise
 
 NOISE_SHARE = 0.1  # by which a printed formula may differ from the fit, on any row
@@ -57,19 +57,16 @@ class Estimates:
     def predict(self, data: Dataset) -> Array:
         return self.form.evaluate(self.values, data.X, self.form.codes(data.groups))
 
-    def prediction_errors(self, X: Array, codes: Codes, with_noise: bool) -> Array:
-        """Of the formula's value, or `with_noise` of a new measurement."""
-        predicted, slopes = self.form.linearise(self.values, X, codes)
-        errors = _row_lengths(slopes @ self.root)
-        noise = self.deviation * self.loss.scale(predicted) if with_noise else 0
-        return np.where(np.isfinite(predicted), np.hypot(errors, noise), math.nan)
-
     def band(
         self, X: Array, groups: Groups | None, level: float, with_noise: bool
     ) -> tuple[Array, Array]:
+        """For the formula's value, or `with_noise` for a new measurement."""
         codes = self.form.codes(groups)
-        reach = self.reach(level) * self.prediction_errors(X, codes, with_noise)
         predicted = self.form.evaluate(self.values, X, codes)
+        errors = _row_lengths(self.form.linearise(self.values, X, codes)[1] @ self.root)
+        noise = self.deviation * self.loss.scale(predicted) if with_noise else 0
+        reach = self.reach(level) * np.hypot(errors, noise)
+        reach = np.where(np.isfinite(predicted), reach, math.nan)
         return predicted - reach, predicted + reach
 
     def format(self, group: int | None = None) -> str:

@@ -11,7 +11,18 @@ import numpy as np
 
 from symcore.data.arrays import Array, as_groups
 from symcore.expression import Expression
+from symcore.result.doubt import Doubt
 from symcore.result.estimates import Estimates
+
+
+@dataclass(frozen=True)
+class Exponent:
+    """One that is shown as `simple`, and what it comes to when it is fitted."""
+
+    variable: str
+    simple: float
+    estimate: float
+    std_error: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +35,9 @@ class Equation:
     is_guess: bool = False
     warnings: Sequence[str] = ()  # only looked for if some model_selection chooses it
     has_converged: bool = True
+    weight: float = 0  # the chance that its shape is the law
+    name: str | None = None  # in the textbook
+    exponents: Sequence[Exponent] = ()
 
     @cached_property
     def expression(self) -> Expression:
@@ -74,6 +88,9 @@ class Front:
     ranges: Array  # the least and the greatest value of each column
     rows: int
     lineage: Lineage
+    doubts: tuple[Doubt, ...] = ()
+    is_approximation: bool = False  # whether no formula is as likely as that none is the law
+    outliers: tuple[int, ...] = ()  # rows of the user's table, that were set aside
 
     @property
     def variables(self) -> list[str]:
@@ -96,9 +113,7 @@ class Front:
         losses = np.log([max(equation.loss, np.finfo(float).tiny) for equation in self.equations])
         return [0.0, *(-np.diff(losses) / np.maximum(np.diff(sizes), 1)).tolist()]
 
-    def weights(self) -> Array:
-        """Of the alternatives: how likely each is, if one of them is the law."""
-        lengths = np.array([each.description_length for each in self.alternatives])
-        odds = np.exp(lengths.min() - lengths)
-        weights: Array = odds / odds.sum()
-        return weights
+    @property
+    def doubt(self) -> float:
+        """The chance that none of the alternatives is the law."""
+        return max(1 - sum(each.weight for each in self.alternatives), 0)

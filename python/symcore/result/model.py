@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from symcore.data.labels import Labels
 from symcore.options import Options
+from symcore.result.bands import Bands
 from symcore.result.diagnosis import FormulaWarning
 from symcore.result.front import Equation, Front
 
@@ -37,6 +38,13 @@ class Model:
             chosen = front.choose(selection or self.options.model_selection)
             picked.append(front.equations[chosen if row is None else row])
         return picked
+
+    def bands(
+        self, index: int | Sequence[int] | None = None, selection: str | None = None
+    ) -> list[Bands]:
+        """Around those formulas. With an `index` they are conditional on them."""
+        each = zip(self.pick(index, selection), self.fronts, strict=True)
+        return [Bands(equation, front if index is None else None) for equation, front in each]
 
     def warn(self) -> None:
         for target, equation in zip(self.labels.targets, self.pick(), strict=True):

@@ -9,7 +9,6 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Sequence, Sized
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -24,9 +23,13 @@ from symcore.expression import Expression, count_threads
 from symcore.files import MODEL, write_output
 from symcore.options import Options
 from symcore.result.as_json import Writers, encode
+from symcore.result.doubt import Doubt
+from symcore.result.estimates import Estimates
 from symcore.result.form import Form
 from symcore.result.front import Equation
+from symcore.result.migration import from_version_1
 from symcore.result.model import Model
+from symcore.result.noise import DESCRIPTIONS
 
 FORMAT = "symcore-model"
 VERSION = 2
@@ -119,7 +122,7 @@ def _decode_model(content: Any) -> Model:
     _require(stamp.version <= VERSION, "it is from a newer symcore; upgrade to open it")
     _require(stamp.version >= 1, f"there is no version {stamp.version}")
     if stamp.version == 1:
-        _from_version_1(content)
+        from_version_1(content)
     vocabulary = msgspec.convert(content, _Vocabulary, strict=False)
     columns, forms = len(vocabulary.variables), count(1)
     _require(columns > 0, "it has no columns")
@@ -140,13 +143,6 @@ def _decode_model(content: Any) -> Model:
     return _checked_model(msgspec.convert(content, Model, strict=False, dec_hook=read))
 
 
-def _from_version_1(content: Any) -> None:
-    """Brings it up to date in place. What is malformed is left for the checks to name."""
-    with suppress(LookupError, TypeError):
-        without = content["options"]["settings"]["without"]
-        without[:] = [part for part in without if part not in ("lookahead", "shapes")]
-
-
 def _read_array(record: Any) -> Array:
     if not isinstance(record, list) or not any(isinstance(row, list) for row in record[:1]):
         return np.array(msgspec.convert(record, list[float]), float)
@@ -155,8 +151,7 @@ def _read_array(record: Any) -> Array:
     return np.array(rows, float)
 
 
-def _check_equation(equation: Equation) -> None:
-    estimates = equation.estimates
+def _check_estimates(estimates: Estimates) -> None:
     form, noise = estimates.form, estimates.loss
     size = len(form.shared) + len(form.varying) * len(form.groups)
     if not size and not estimates.root.size:
@@ -169,13 +164,33 @@ def _check_equation(equation: Equation) -> None:
     )
     _require(
         estimates.freedom >= 1
+        and noise.name in DESCRIPTIONS
         and all(x >= 0 for x in (estimates.deviation, noise.power, noise.knee)),
         "an equation describes noise that cannot be",
     )
-    scores = (equation.loss, equation.r2, equation.description_length, equation.holdout_r2 or 0)
-    _require(not any(map(math.isnan, scores)), "an equation has a score that is not a number")
     form.bind(estimates.values)  # signs may take the formula past a limit
     form.bind_each(estimates.values)
+
+
+def _check_equation(equation: Equation) -> None:
+    _check_estimates(equation.estimates)
+    scores = (equation.loss, equation.r2, equation.description_length, equation.holdout_r2 or 0)
+    _require(not any(map(math.isnan, scores)), "an equation has a score that is not a number")
+    _require(0 <= equation.weight <= 1, "an equation has a weight that is not from 0 to 1")
+
+
+def _check_doubt(doubt: Doubt) -> None:
+    _check_estimates(doubt.base)
+    terms = len(doubt.base.values) + 2 * len(doubt.frequencies)
+    _require(
+        0 <= doubt.weight <= 1
+        and not doubt.base.form.varying
+        and bool(doubt.axes)
+        and all(0 <= axis.column < len(doubt.base.form.variables) for axis in doubt.axes)
+        and doubt.frequencies.shape[1:] == (len(doubt.axes),)
+        and (doubt.mean.shape, doubt.root.shape) == ((terms,), (terms, terms)),
+        "the parts of a smooth function do not agree",
+    )
 
 
 def _checked_model(model: Model) -> Model:
@@ -190,6 +205,8 @@ def _checked_model(model: Model) -> Model:
         _require(bool(front.equations and front.alternatives), "a front has no equations")
         for equation in front.equations + front.alternatives:
             _check_equation(equation)
+        for doubt in front.doubts:
+            _check_doubt(doubt)
         _require(
             front.ranges.shape == (2, len(front.variables))
             and _have_length(len(front.variables), labels.headers, labels.X_units),

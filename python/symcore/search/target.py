@@ -12,7 +12,8 @@ from symcore.cluster.connection import Client
 from symcore.data.arrays import Dataset
 from symcore.expression import Expression, count_threads
 from symcore.options import SELECTIONS, Options
-from symcore.result.diagnosis import diagnose
+from symcore.result.bands import LEAST_WEIGHT
+from symcore.result.diagnosis import describe_outliers, diagnose
 from symcore.result.estimates import with_digits
 from symcore.result.front import Equation, Front, Lineage
 from symcore.search.budget import Budget
@@ -146,6 +147,9 @@ class Target:
                 " the constraints; loosen them, or search longer"
             )
         sample = self._data.thinned(DIAGNOSED_ROWS)
+        wild = self._data.take(np.array(results.wild, np.intp))
+        if len(wild.y):
+            sample = sample.take(~np.isin(sample.rows, wild.rows))
         equations = [task.equation_of(each) for each in listed]
         equations = [
             replace(each, estimates=with_digits(each.estimates, sample)) for each in equations
@@ -163,13 +167,21 @@ class Target:
             self._data.ranges,
             len(self._table.y),
             lineage,
+            tuple(
+                task.doubt_of(each) for each in results.doubts if each.base.weight > LEAST_WEIGHT
+            ),
+            results.is_approximation,
+            tuple(wild.rows.tolist()),
         )
         chosen = set(map(front.choose, SELECTIONS)) if len(front.equations) > 1 else {0}
         allows = self._options.loss == "auto"
+
+        def findings(equation: Equation) -> list[str]:
+            used = equation.estimates.form.columns
+            return diagnose(equation, front, sample, allows) + describe_outliers(wild, used)
+
         diagnosed = (
-            replace(each, warnings=diagnose(each, sample, front.ranges, allows))
-            if row in chosen
-            else each
+            replace(each, warnings=findings(each)) if row in chosen else each
             for row, each in enumerate(front.equations)
         )
         return replace(front, equations=tuple(diagnosed))

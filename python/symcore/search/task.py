@@ -10,11 +10,13 @@ from symcore.data.arrays import Dataset
 from symcore.data.names import find_index
 from symcore.expression import Expression
 from symcore.options import Options, as_bounds
+from symcore.result.doubt import Axis, Doubt
 from symcore.result.estimates import Estimates, units_of
 from symcore.result.form import Form, fresh_names
-from symcore.result.front import Equation
-from symcore.result.noise import Noise
+from symcore.result.front import Equation, Exponent
+from symcore.result.noise import NAMES, Noise
 from symcore.search.template import Template, read_guess
+from symcore.search.textbook import textbook_for
 from symcore.search.written import read_written
 
 
@@ -50,6 +52,8 @@ class Task:
             data.unit_error or 0,
             _as_table(held_out) if held_out else None,
             len(table.names) - len(data.names),
+            textbook_for(self.template is None and options.textbook, len(table.names)),
+            options.unary_operators is not None or options.binary_operators is not None,
         )
 
     def model_of(self, equation: Equation) -> _core.Model:
@@ -99,7 +103,7 @@ class Task:
             result.root.reshape(len(values), len(values)),
             result.undetermined,
             result.freedom,
-            Noise(result.power, result.knee, loss if loss in ("huber", "absolute") else None),
+            Noise(NAMES.get(loss, loss), result.power, result.knee),
             result.deviation,
             result.correlation,
             result.reduced_chi2,
@@ -113,6 +117,28 @@ class Task:
             result.holdout_r2,
             result.is_guess,
             has_converged=result.has_converged,
+            weight=min(result.weight, 1),
+            name=model.title or None,
+            exponents=[
+                Exponent(self.data.names[each.column], each.simple, each.estimate, each.error)
+                for each in result.exponents
+            ],
+        )
+
+    def doubt_of(self, doubt: _core.Doubt) -> Doubt:
+        base, mean = self.equation_of(doubt.base), doubt.mean
+        columns = [self._table.names.index(self.data.names[axis.column]) for axis in doubt.axes]
+        return Doubt(
+            base.weight,
+            base.estimates,
+            [
+                Axis(column, axis.is_logarithmic, axis.centre, axis.reach)
+                for column, axis in zip(columns, doubt.axes, strict=True)
+            ],
+            doubt.frequencies.reshape(-1, len(columns)),
+            mean,
+            doubt.root.reshape(len(mean), len(mean)),
+            doubt.deviation,
         )
 
     @property
