@@ -137,7 +137,7 @@ Evidence evidence_of(const Fit& fit, const Judge& judge, Labour& labour) {
         const double unknown =
             integral.over_noise(std::max(least, likelihood.baseline().exact_loss));
         return known > 0 && !has_tails(fit.loss)
-                   ? std::log(2) + either(unknown, integral.given(known))
+                   ? std::numbers::ln2 + either(unknown, integral.given(known))
                    : unknown;
     };
     const std::size_t rows = judge.rows().size();

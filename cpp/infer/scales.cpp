@@ -29,8 +29,10 @@ constexpr double wave_change = 6;     // the usual deviation of a wave's argumen
 class Part {
 public:
     Part(const Model& model, std::size_t constant) : model_(model), tree_(model.formula) {
-        while (term + 1 < tree_.size() && !(tree_[term].op == Op::variable &&
-                                            tree_[term].variable == model.columns + constant)) {
+        const auto is_it = [&](Node node) {
+            return node.op == Op::variable && node.variable == model.columns + constant;
+        };
+        while (term + 1 < tree_.size() && !is_it(tree_[term])) {
             ++term;
         }
         while (term > 0 && is_factor(term)) {

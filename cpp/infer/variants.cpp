@@ -104,7 +104,7 @@ std::vector<Freed> with_each_exponent_freed(const Model& model, const Domain& do
 std::optional<Match> likeliest_exact(double value, double error) {
     std::optional<Match> best;
     const double size = std::abs(value);
-    if (!(error > 0 && farthest_errors * error < size)) {
+    if (const bool is_precise = error > 0 && farthest_errors * error < size; !is_precise) {
         return best;
     }
     const double reach = farthest_errors * error;

@@ -4,6 +4,7 @@
 #include <array>
 #include <atomic>
 #include <bit>
+#include <cmath>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -40,14 +41,14 @@ bool are_finite(const TableView<T>& table, std::size_t first, std::size_t rows) 
 /// By the signs of differences, which compilers can take in vectors.
 template <class T>
 bool are_between(const T* values, std::size_t count, T low, T high) {
-    using Bits = std::conditional_t<sizeof(T) == 8, std::int64_t, std::int32_t>;
+    using Bits = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
     low = low == 0 ? -T(0) : low;  // so that a zero of either sign is inside
     high = high == 0 ? T(0) : high;
     Bits signs = 0;
     for (std::size_t k = 0; k < count; ++k) {
         signs |= std::bit_cast<Bits>(values[k] - low) | std::bit_cast<Bits>(high - values[k]);
     }
-    return signs >= 0;
+    return !std::signbit(std::bit_cast<T>(signs));
 }
 
 /// Even for results: stores leave in order, so one that waits for memory holds up all the others.

@@ -119,6 +119,7 @@ void Search::start_template(const Template& form, Labour& labour) {
     std::vector<Constant> constants = form.body.constants;
     for (const bool slopes : {true, false}) {
         std::vector<Model> functions;
+        functions.reserve(form.arguments.size());
         for (const std::vector<Tree>& arguments : form.arguments) {
             functions.push_back(line(arguments.size(), slopes));
         }
